@@ -1,0 +1,1 @@
+"""The bundled grammars, read through `importlib.resources`."""
