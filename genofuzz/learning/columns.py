@@ -1,0 +1,176 @@
+"""One view of a user's table, whether it came as an array, a pandas frame or a polars frame."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genofuzz.errors import GenofuzzError, suggest
+from genofuzz.learning import cells
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Content = Literal["number", "date", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: NDArray[Any]
+    rows: Indices
+    """The number by which the user knows each row."""
+    categorical: bool = False
+
+    @cached_property
+    def labels(self) -> tuple[list[str], Indices]:
+        """The distinct texts, and which of them each row holds. An empty cell's text is ''."""
+        import pandas as pd
+
+        try:
+            codes, distinct = pd.factorize(self.cells)
+        except TypeError:
+            raise GenofuzzError(f"Column '{self.name}' holds lists or mappings. Give each cell one value.") from None
+        # Missing cells have the code -1, and so take the last text.
+        texts = np.array([*map(cells.label, distinct), ""], dtype=object)
+        merged, names = pd.factorize(texts)
+        return list(names), merged[codes]
+
+    @cached_property
+    def content(self) -> Content:
+        """What most cells hold, so that a stray word cannot turn numbers into categories."""
+        if self.categorical or self.cells.dtype.kind == "b":
+            return "text"
+        if self.cells.dtype.kind in "fium":
+            return "number"
+        if self.cells.dtype.kind == "M":
+            return "date"
+        texts, codes = self.labels
+        votes = Counter[Content]({"number": 0})
+        for text, count in zip(texts, np.bincount(codes, minlength=len(texts)), strict=True):
+            if not cells.is_blank(text):
+                votes[_content(text)] += count
+        return votes.most_common(1)[0][0]
+
+    def numbers(self) -> Array:
+        """The cells as floats, NaN where empty."""
+        if self.cells.dtype.kind == "m":
+            return np.asarray(self.cells / np.timedelta64(1, "D"))
+        if self.cells.dtype.kind not in "fiub":
+            return self._parsed(cells.number, "a number")
+        values = np.array(self.cells, dtype=np.float64)
+        if (infinite := np.isinf(values)).any():
+            raise self.error(int(infinite.argmax()), "infinity is not a usable number. Mend it, or empty the cell.")
+        return values
+
+    def days(self) -> Array:
+        """The cells as days since 1970, NaN where empty."""
+        if self.cells.dtype.kind == "M":
+            return np.asarray((self.cells - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+        return self._parsed(cells.days, "a date such as 2024-01-31")
+
+    def error(self, position: int, message: str) -> GenofuzzError:
+        return GenofuzzError(f"Row {self.rows[position]}, column '{self.name}': {message}")
+
+    def take(self, which: Any) -> Column:
+        return Column(self.name, self.cells[which], self.rows[which], self.categorical)
+
+    def _parsed(self, parse: Callable[[str], float | None], expected: str) -> Array:
+        texts, codes = self.labels
+        values = [np.nan if cells.is_blank(text) else parse(text) for text in texts]
+        wrong = np.array([value is None or np.isinf(value) for value in values])[codes]
+        if wrong.any():
+            first, others = int(wrong.argmax()), int(wrong.sum()) - 1
+            more = f" ({others} more in this column)" if others else ""
+            raise self.error(
+                first, f"'{texts[codes[first]][:60]}' is not {expected}{more}. Mend it, or empty the cell."
+            )
+        return np.array(values, dtype=np.float64)[codes]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Mapping[str, Column]
+    rows: Indices
+    named: bool
+    """False for an array, whose columns are known only by position."""
+
+    @classmethod
+    def of(cls, X: Any) -> Table:
+        if isinstance(X, Table):
+            return X
+        if hasattr(X, "to_frame"):
+            X = X.to_frame()
+        if not hasattr(X, "columns"):
+            array = matrix(X)
+            rows = np.arange(len(array))
+            return cls({f"x{j}": Column(f"x{j}", values, rows) for j, values in enumerate(array.T)}, rows, named=False)
+        named = any(isinstance(name, str) for name in X.columns)
+        names = [str(name).strip() if named else f"x{j}" for j, name in enumerate(X.columns)]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise GenofuzzError(f"Two columns are named '{repeated[0]}'. Give each a name of its own.")
+        rows = _row_numbers(X)
+        columns = {name: as_column(X[key], name, rows) for name, key in zip(names, X.columns, strict=True)}
+        return cls(columns, rows, named)
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[find_name(name, self.columns)]
+
+    def __contains__(self, name: str) -> bool:
+        return cells.fold(name) in map(cells.fold, self.columns)
+
+    def take(self, which: Any) -> Table:
+        return Table({name: column.take(which) for name, column in self.columns.items()}, self.rows[which], self.named)
+
+
+def find_name(name: str, known: Iterable[str]) -> str:
+    """The column that `name` means, whatever its letter case and spacing."""
+    known = list(known)
+    if name in known:
+        return name
+    matches = [option for option in known if cells.fold(option) == cells.fold(name)]
+    if len(matches) > 1:
+        raise GenofuzzError(f"'{name}' could be the column '{matches[0]}' or '{matches[1]}'. Spell it exactly.")
+    if not matches:
+        raise GenofuzzError(f"The table has no column '{name}'. {suggest(name, known)}")
+    return matches[0]
+
+
+def matrix(X: Any) -> NDArray[Any]:
+    try:
+        array = X if type(X) is np.ndarray else np.asarray(np.ma.filled(X, np.nan) if np.ma.isMA(X) else X)
+    except ValueError:
+        raise GenofuzzError("The rows of X differ in length. Give each row one value for each input.") from None
+    if array.ndim != 2:
+        raise GenofuzzError(
+            f"X must be a table of rows × inputs, but its shape is {array.shape}. "
+            "Use X.reshape(-1, 1) for one input, or X.reshape(1, -1) for one row."
+        )
+    return array
+
+
+def as_column(values: Any, name: str, rows: Indices) -> Column:
+    """A series, a list or an array as a column with these rows."""
+    if isinstance(values, Column):
+        return values
+    dtype = getattr(values, "dtype", None)
+    if getattr(dtype, "tz", None):
+        values = values.dt.tz_convert(None)
+    array = np.asarray(values)
+    if array.shape not in ((len(rows),), (len(rows), 1)):
+        raise GenofuzzError(f"'{name}' needs one value for each of the {len(rows)} rows, but has shape {array.shape}.")
+    return Column(name, array.reshape(-1), rows, categorical=str(dtype).lower().startswith(("categor", "enum")))
+
+
+def _row_numbers(frame: Any) -> Indices:
+    index = getattr(frame, "index", None)
+    return np.asarray(index, dtype=np.intp) if index is not None and index.dtype.kind in "iu" else np.arange(len(frame))
+
+
+def _content(text: str) -> Content:
+    return "number" if cells.number(text) is not None else "date" if cells.days(text) is not None else "text"

@@ -1,0 +1,122 @@
+"""Looking at the training rows to decide which features each column becomes."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from genofuzz.errors import GenofuzzError
+from genofuzz.learning import cells
+from genofuzz.learning.columns import Array, Column, Table
+from genofuzz.learning.encoding import Encoding, Feature
+
+MAX_LEVELS = 30
+"""A column's commonest categories get an indicator each; the others share the row of zeros."""
+
+_NAMES_A_KEY = {"id", "uid", "uuid", "serial"}
+_NAMES_A_COUNTER = {"", "index", "idx", "row", "rownames", "no", "nr", "num", "number", "sample", "record", "case"}
+
+
+def survey(table: Table, target: Feature, weight: Array, keep: Collection[str], weight_unit: float) -> Encoding:
+    """The encoding for these training rows. Columns in `keep` are never taken for identifiers or free text."""
+    features: list[Feature] = []
+    left_out: dict[str, str] = {}
+    for name, column in table.columns.items():
+        found = (_categories if column.content == "text" else _quantity)(column, weight, name in keep)
+        if isinstance(found, str):
+            left_out[name] = found
+        else:
+            features += found
+    if not features:
+        features = [_first_constant(table, left_out)]
+        del left_out[features[0].column]
+    return Encoding(tuple(features), target, tuple(table.columns), table.named, left_out, weight_unit)
+
+
+def target_feature(name: str, y: Array, weight: Array) -> Feature:
+    """The target's scaling, from the values within about five standard deviations of a normal bulk."""
+    low, high = np.quantile(y, [0.1, 0.9], weights=weight, method="inverted_cdf")
+    reach = 1.5 * (1 + 1e-9) * (high - low) if high > low else np.inf
+    bulk = (y >= low - reach) & (y <= high + reach)
+    return replace(_scaled(name, "number", y[bulk], weight[bulk]), low=float(y.min()), high=float(y.max()))
+
+
+def _quantity(column: Column, weight: Array, keep: bool) -> list[Feature] | str:
+    kind: Literal["number", "date"] = "date" if column.content == "date" else "number"
+    values = column.days() if kind == "date" else column.numbers()
+    gaps = []
+    if (empty := np.isnan(values)).any():
+        values, weight, gaps = values[~empty], weight[~empty], [_missing(column.name)]
+    if not len(values):
+        return "empty"
+    feature = _scaled(column.name, kind, values, weight)
+    if _is_constant(feature.low, feature.high) and not gaps:
+        return "constant"
+    if not keep and kind == "number" and _is_identifier(column.name, values):
+        return "an identifier"
+    return [feature, *gaps]
+
+
+def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | str:
+    texts, codes = column.labels
+    shares = {
+        text: share for text, share in zip(texts, np.bincount(codes, weight / weight.sum()), strict=False) if share
+    }
+    gaps = [_missing(column.name)] if shares.pop("", 0) else []
+    if len(shares) + len(gaps) < 2:
+        return "constant" if shares else "empty"
+    levels = sorted(shares, key=lambda level: (-round(shares[level], 12), level))[:MAX_LEVELS]
+    filled = sum(shares.values())
+    rarely_repeats = (
+        len(shares) > max(2, filled * weight.sum() / 2) or sum(map(shares.__getitem__, levels)) < filled / 10
+    )
+    if rarely_repeats and not keep and not column.categorical:
+        return "free text or an identifier"
+    # An unseen category is an average of the seen ones, unless the model has learned what a row of zeros means.
+    zeros_seen = bool(gaps) or len(levels) < len(shares)
+    return [
+        Feature(
+            f"{column.name}={level}", column.name, "category", level, fill=0 if zeros_seen else float(shares[level])
+        )
+        for level in sorted(levels)
+    ] + gaps
+
+
+def _missing(name: str) -> Feature:
+    return Feature(f"{name}=missing", name, "missing")
+
+
+def _scaled(name: str, kind: Literal["number", "date"], values: Array, weight: Array) -> Feature:
+    low, high = float(values.min()), float(values.max())
+    if _is_constant(low, high):
+        return Feature(name, name, kind, center=low, scale=abs(low) or 1.0, low=low, high=high)
+    # Moments of the values mapped to [0, 1] neither overflow nor underflow.
+    unit = (values - low) / (high - low)
+    mean = np.average(unit, weights=weight)
+    spread = np.sqrt(np.average((unit - mean) ** 2, weights=weight))
+    center, scale = float(low + mean * (high - low)), float(spread * (high - low))
+    return Feature(name, name, kind, center=center, scale=scale, low=low, high=high)
+
+
+def _is_constant(low: float, high: float) -> bool:
+    """Whether the values differ by no more than rounding."""
+    return high - low <= 1e-15 * max(abs(low), abs(high))
+
+
+def _is_identifier(name: str, values: Array) -> bool:
+    """Whole numbers can be measurements, so the name must say so too."""
+    words = cells.fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\W|^Unnamed: \d+$", " ", name)).split() or [""]
+    is_key = words[0] in _NAMES_A_KEY or words[-1] in _NAMES_A_KEY
+    counts_rows = words[-1] in _NAMES_A_COUNTER and np.ptp(values) < 2 * len(values)
+    return bool((is_key or counts_rows) and np.all(values % 1 == 0) and len(np.unique(values)) > 0.9 * len(values))
+
+
+def _first_constant(table: Table, left_out: dict[str, str]) -> Feature:
+    """With no input that varies the right model is a constant, and a learner still needs one column."""
+    for name, column in table.columns.items():
+        if left_out[name] == "constant" and column.content == "number":
+            return _scaled(name, "number", column.numbers()[:1], np.ones(1))
+    reasons = "; ".join(f"'{name}' is {reason}" for name, reason in left_out.items()) or "it has none but the target"
+    raise GenofuzzError(f"The table has no column that can serve as an input: {reasons}.")
