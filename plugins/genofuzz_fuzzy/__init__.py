@@ -1,0 +1,1 @@
+"""What the fuzzy learners share: the ε-insensitive loss, and words for fuzzy sets."""
