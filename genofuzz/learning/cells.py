@@ -20,8 +20,8 @@ def fold(name: str) -> str:
 def label(cell: object) -> str:
     """A cell as a category's name. Only an empty cell has none, since `NA` and `None` can be real names."""
     if isinstance(cell, float):
-        return "" if math.isnan(cell) else str(int(cell)) if cell.is_integer() else str(cell)
-    text = "" if cell is None else " ".join(str(cell).split())
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    text = "" if type(cell).__name__ in ("NoneType", "NAType", "NaTType") else " ".join(str(cell).split())
     return text.lower() if text.lower() in ("true", "false") else text
 
 

@@ -30,16 +30,14 @@ class Column:
     @cached_property
     def labels(self) -> tuple[list[str], Indices]:
         """The distinct texts, and which of them each row holds. An empty cell's text is ''."""
-        import pandas as pd
-
+        values = self.cells.tolist()
         try:
-            codes, distinct = pd.factorize(self.cells)
+            distinct = dict.fromkeys(values)
         except TypeError:
             raise GenofuzzError(f"Column '{self.name}' holds lists or mappings. Give each cell one value.") from None
-        # Missing cells have the code -1, and so take the last text.
-        texts = np.array([*map(cells.label, distinct), ""], dtype=object)
-        merged, names = pd.factorize(texts)
-        return list(names), merged[codes]
+        texts = {"": 0}
+        codes = {value: texts.setdefault(cells.label(value), len(texts)) for value in distinct}
+        return list(texts), np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
 
     @cached_property
     def content(self) -> Content:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,8 +11,7 @@ import numpy as np
 
 from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning.columns import Array, Indices, Table, as_column
-from genofuzz.learning.encoding import Encoding
-from genofuzz.learning.lags import lag_of
+from genofuzz.learning.encoding import Encoding, blocks
 from genofuzz.learning.survey import survey, target_feature
 
 __all__ = ["Array", "Dataset", "blocks", "make_dataset"]
@@ -75,17 +74,13 @@ def make_dataset(
         if reasons := ", ".join(f"'{column}' ({reason})" for column, reason in encoding.left_out.items()):
             warnings.warn(f"Left out of the inputs: {reasons}.", GenofuzzWarning, stacklevel=2)
     if ordered is None:
-        ordered = any(map(lag_of, encoding.inputs))
-    raw, matrix = encoding.read(table), np.empty((len(target), len(encoding.features)))
-    for block in blocks(len(target), encoding.block_rows):
-        matrix[block] = _on_grid(encoding.scaled(raw[block]))
+        ordered = bool(encoding.lags)
+    matrix = np.empty((len(target), len(encoding.features)))
+    for block, raw in zip(blocks(len(target), encoding.block_rows), encoding.read_blocks(table), strict=True):
+        matrix[block] = _on_grid(encoding.scaled(raw))
     weight = np.maximum(_on_grid(weight / encoding.weight_unit), 1 / GRID)
     data = Dataset(matrix, _on_grid(encoding.target.encode(target)), weight, table.rows, ordered, encoding)
     return data if ordered else _merged(data)
-
-
-def blocks(rows: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def _weights(sample_weight: Any, rows: Indices) -> Array:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genofuzz.errors import GenofuzzError
 from genofuzz.learning import cells
@@ -71,6 +73,12 @@ class Encoding:
         return inputs
 
     @cached_property
+    def lags(self) -> dict[str, tuple[str, int]]:
+        """For each input with a name such as `sales_lag2`, the column and how many rows earlier."""
+        matches = (re.fullmatch(r"(.+)_lag([1-9]\d{0,8})", name, re.S) for name in self.inputs)
+        return {match[0]: (match[1], int(match[2])) for match in matches if match}
+
+    @cached_property
     def block_rows(self) -> int:
         return max(256, min(8192, BLOCK_CELLS // len(self.features)))
 
@@ -83,16 +91,35 @@ class Encoding:
         return Table(dict(zip(names, table.columns.values(), strict=True)), table.rows, named=True)
 
     def read(self, X: Any) -> Array:
-        """Each feature's value in the user's units, NaN for an empty cell or an unseen category. It may be `X` itself."""
-        if self._plain and not hasattr(X, "columns") and (array := matrix(X)).dtype.kind == "f":
-            whole = array.shape[1] == len(self.features)
-            if whole and not np.isinf(array).any():
-                return array
+        """Each feature's value in the user's units, NaN for an empty cell or an unseen category."""
         table = self.table(X)
         raw = np.empty((len(self.features), len(table.rows)))
         for name, positions in self.inputs.items():
             raw[positions] = _read(table.columns[name], [self.features[j] for j in positions])
         return raw.T
+
+    def read_blocks(self, X: Any) -> Iterator[Array]:
+        """What `read` gives, a block of rows at a time, so that memory does not grow with the table."""
+        if not hasattr(X, "columns"):
+            X = matrix(X)
+            if self._plain and X.dtype.kind == "f" and X.shape[1] == len(self.features) and not np.isinf(X).any():
+                yield from (X[block] for block in blocks(len(X), self.block_rows))
+                return
+        table = self.table(X)
+        for chunk in blocks(len(table.rows), 8 * self.block_rows):
+            raw = self.read(table.take(chunk))
+            yield from (raw[block] for block in blocks(len(raw), self.block_rows))
+
+    def outside(self, raw: Array) -> NDArray[np.bool_]:
+        """Rows × inputs: whether the cell is beyond the training range, or an empty cell or a category not seen there."""
+        low, high = np.array([(feature.low, feature.high) for feature in self.features]).T
+        beyond = ~((raw >= low) & (raw <= high))
+        flags = np.empty((len(raw), len(self.inputs)), dtype=bool)
+        for k, positions in enumerate(self.inputs.values()):
+            flags[:, k] = beyond[:, positions[0]]
+            if self.features[positions[-1]].kind == "missing":
+                flags[:, k] &= raw[:, positions[-1]] == 0
+        return flags
 
     def scaled(self, raw: Array) -> Array:
         """The matrix for what `read` gave."""
@@ -133,6 +160,10 @@ class Encoding:
         raise GenofuzzError(
             f"X has {width} columns, but the model was fitted on {len(self.columns)}: {', '.join(self.columns[:20])}."
         )
+
+
+def blocks(rows: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def _read(column: Column, features: list[Feature]) -> list[Array]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from genofuzz.errors import GenofuzzError
-from genofuzz.learning.columns import Column, Indices, Table
+from genofuzz.learning.columns import Array, Column, Indices, Table
+from genofuzz.learning.encoding import Encoding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ def lagged(table: Any, lags: Lags | Mapping[str, Lags], target: str | None = Non
     """
     import pandas as pd
 
-    source = Table.of(table if np.ndim(table) == 2 or hasattr(table, "to_frame") else np.reshape(table, (-1, 1)))
+    source = _series_table(table)
     goal = source[list(source.columns)[-1] if target is None else target]
     _check_order(source)
     if not isinstance(lags, Mapping):
@@ -55,20 +55,39 @@ def lagged(table: Any, lags: Lags | Mapping[str, Lags], target: str | None = Non
     return X, pd.Series(goal.numbers()[longest:], index=index, name=goal.name)
 
 
-def lag_of(name: str) -> tuple[str, int] | None:
-    """The column and the lag that an input's name stands for."""
-    match = re.fullmatch(r"(.+)_lag([1-9]\d{0,8})", name, re.S)
-    return (match[1], int(match[2])) if match else None
+def history_needed(X: Any, encoding: Encoding) -> int:
+    """The longest lag that must be rebuilt from `X`: 0 if it has all the inputs already."""
+    if not encoding.lags or (not hasattr(X, "columns") and np.shape(X)[1:] == (len(encoding.columns),)):
+        return 0
+    table = _series_table(X)
+    if not table.named and len(table.columns) == len(encoding.columns):
+        return 0
+    return max((step for name, (_, step) in encoding.lags.items() if name not in table), default=0)
 
 
-def with_lags(table: Table, inputs: Iterable[str]) -> tuple[Table, int]:
-    """The table with the lagged inputs that it lacks, and how many of its first rows have too short a history."""
-    wanted = [lag for name in inputs if name not in table and (lag := lag_of(name))]
-    if not wanted:
-        return table, 0
+def rebuild_lags(X: Any, encoding: Encoding, predict: Callable[[Array], Array]) -> Array:
+    """The features of each row that has enough history. Where the target is empty, later rows use its forecast."""
+    table, history, target = _series_table(X), history_needed(X, encoding), encoding.target.name
+    if len(table.rows) <= history:
+        raise GenofuzzError(
+            f"The model looks back {history} rows, so it needs at least {history + 1}; the table has {len(table.rows)}."
+        )
     _check_order(table)
-    added = {f"{name}_lag{step}": _shifted(table[name], step) for name, step in wanted}
-    return Table({**table.columns, **added}, table.rows, named=True), max(step for _, step in wanted)
+    rebuilt = {name: lag for name, lag in encoding.lags.items() if name not in table}
+    added = {name: _shifted(table[source], step) for name, (source, step) in rebuilt.items()}
+    raw = encoding.read(Table({**table.columns, **added}, table.rows, named=True))
+    own = {step: encoding.inputs[name] for name, (source, step) in rebuilt.items() if source == target}
+    for row in np.flatnonzero(np.isnan(table[target].numbers())) if own else ():
+        if row >= history:
+            forecast = predict(raw[row : row + 1])[0]
+            for step, features in own.items():
+                raw[row + step : row + step + 1, features] = [forecast, 0][: len(features)]
+    return raw[history:]
+
+
+def _series_table(table: Any) -> Table:
+    is_table = hasattr(table, "columns") or hasattr(table, "to_frame") or np.ndim(table) != 1
+    return Table.of(table if is_table else np.reshape(table, (-1, 1)))
 
 
 def _steps(lags: Lags) -> list[int]:
