@@ -1,0 +1,56 @@
+"""The symbolic learner: its options, its default budget, and the way from a search to a formula."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import genofuzz as gf
+from genofuzz_symbolic.predictor import FormulaPredictor
+
+if TYPE_CHECKING:
+    from genofuzz_symbolic.fitness import FormulaRisk
+
+
+@dataclass
+class SymbolicLearner(gf.Learner["FormulaRisk"]):
+    """Symbolic regression: one formula, from a BNF grammar of formulas.
+
+    Args:
+        tuning: the most Levenberg-Marquardt steps on a sentence's constants in one evaluation. 0 turns tuning off.
+        parsimony: multiplies the charge for size. More gives shorter formulas.
+    """
+
+    name: ClassVar[str] = "symbolic"
+    grammar: ClassVar[str] = "symbolic"
+
+    tuning: int = 10
+    parsimony: float = 1.0
+
+    def __post_init__(self) -> None:
+        tuning, parsimony = (option for option in list[object]([self.tuning, self.parsimony]))
+        if not isinstance(tuning, Integral) or self.tuning < 0:
+            raise gf.GenofuzzError(f"tuning must be a whole number of steps, 0 or more, not {tuning!r}.")
+        if not isinstance(parsimony, Real) or not 0 <= self.parsimony < math.inf:
+            raise gf.GenofuzzError(f"parsimony must be a number, 0 or more, not {parsimony!r}.")
+
+    def settings(self, data: gf.Dataset) -> Mapping[str, Any]:
+        return {"population": 200, "generations": 40, "max_size": 200}
+
+    def fitness(self, data: gf.Dataset) -> FormulaRisk:
+        # Imported here, so that loading a model does not load Numba.
+        from genofuzz_symbolic.fitness import FormulaRisk
+
+        return FormulaRisk(data, self.tuning, self.parsimony)
+
+    def predictor(self, fitness: FormulaRisk, result: gf.Result) -> FormulaPredictor:
+        from genofuzz_symbolic.finish import finish
+
+        return finish(fitness, [result.best, *result.population])
+
+    @classmethod
+    def load(cls, state: Mapping[str, Any], encoding: gf.Encoding) -> FormulaPredictor:
+        return FormulaPredictor.load(state, encoding)
