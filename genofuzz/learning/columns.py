@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genofuzz.errors import GenofuzzError, suggest
 from genofuzz.learning import cells
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -44,7 +48,7 @@ class Column:
         """What most cells hold, so that a stray word cannot turn numbers into categories."""
         if self.categorical or self.cells.dtype.kind == "b":
             return "text"
-        if self.cells.dtype.kind in "fium":
+        if self.cells.dtype.kind in "fium" or (self.cells.dtype.kind == "O" and set(map(type, self.cells)) <= {float}):
             return "number"
         if self.cells.dtype.kind == "M":
             return "date"
@@ -60,7 +64,11 @@ class Column:
         if self.cells.dtype.kind == "m":
             return np.asarray(self.cells / np.timedelta64(1, "D"))
         if self.cells.dtype.kind not in "fiub":
-            return self._parsed(cells.number, "a number")
+            # Numbers among objects need not pass through text.
+            if self.cells.dtype.kind == "O" and set(map(type, self.cells)) <= {float, int}:
+                return replace(self, cells=self.cells.astype(np.float64)).numbers()
+            truths = {"false": 0.0, "true": 1.0} if set(self.labels[0]) <= {"", "true", "false"} else {}
+            return self._parsed(truths.get if truths else cells.number, "a number")
         values = np.array(self.cells, dtype=np.float64)
         if (infinite := np.isinf(values)).any():
             raise self.error(int(infinite.argmax()), "infinity is not a usable number. Mend it, or empty the cell.")
@@ -71,6 +79,21 @@ class Column:
         if self.cells.dtype.kind == "M":
             return np.asarray((self.cells - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
         return self._parsed(cells.days, "a date such as 2024-01-31")
+
+    def typed(self) -> Any:
+        """The cells for a pandas frame. A column with a stray word stays text, and is refused only if it is used."""
+        import pandas as pd
+
+        if self.cells.dtype.kind not in "OTU":
+            return pd.Categorical(self.cells) if self.categorical else self.cells
+        with suppress(GenofuzzError):
+            if self.content == "number":
+                return self.numbers()
+            if self.content == "date":
+                return np.rint(self.days() * 86_400_000).astype("timedelta64[ms]") + np.datetime64(0, "ms")
+        texts, codes = self.labels
+        values = np.array([text or None for text in texts], dtype=object)[codes]
+        return pd.Categorical(values) if self.categorical else values
 
     def error(self, position: int, message: str) -> GenofuzzError:
         return GenofuzzError(f"Row {self.rows[position]}, column '{self.name}': {message}")
@@ -109,7 +132,7 @@ class Table:
             rows = np.arange(len(array))
             return cls({f"x{j}": Column(f"x{j}", values, rows) for j, values in enumerate(array.T)}, rows, named=False)
         named = any(isinstance(name, str) for name in X.columns)
-        names = [str(name).strip() if named else f"x{j}" for j, name in enumerate(X.columns)]
+        names = [cells.name(name) if named else f"x{j}" for j, name in enumerate(X.columns)]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise GenofuzzError(f"Two columns are named '{repeated[0]}'. Give each a name of its own.")
         rows = _row_numbers(X)
@@ -121,6 +144,22 @@ class Table:
 
     def __contains__(self, name: str) -> bool:
         return cells.fold(name) in map(cells.fold, self.columns)
+
+    def target(self, name: str | None) -> Column:
+        """The column to predict, by default the last."""
+        column = self[list(self.columns)[-1] if name is None else name]
+        if column.content != "number" and not set(column.labels[0]) <= {"", "true", "false"}:
+            kind = "dates" if column.content == "date" else "text"
+            raise GenofuzzError(
+                f"The target '{column.name}' holds {kind}, and only numbers can be predicted. "
+                "Choose another column with --target."
+            )
+        return column
+
+    def frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame({name: column.typed() for name, column in self.columns.items()}, index=pd.Index(self.rows))
 
     def take(self, which: Any) -> Table:
         return Table({name: column.take(which) for name, column in self.columns.items()}, self.rows[which], self.named)
@@ -159,7 +198,9 @@ def as_column(values: Any, name: str, rows: Indices) -> Column:
     dtype = getattr(values, "dtype", None)
     if getattr(dtype, "tz", None):
         values = values.dt.tz_convert(None)
-    array = np.asarray(values)
+    array = np.asarray(np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else values)
+    if array.dtype.kind == "c":
+        raise GenofuzzError(f"Complex data not supported: '{name}' needs real numbers.")
     if array.shape not in ((len(rows),), (len(rows), 1)):
         raise GenofuzzError(f"'{name}' needs one value for each of the {len(rows)} rows, but has shape {array.shape}.")
     return Column(name, array.reshape(-1), rows, categorical=str(dtype).lower().startswith(("categor", "enum")))

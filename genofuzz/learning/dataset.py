@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from genofuzz.errors import GenofuzzError, GenofuzzWarning
+from genofuzz.learning import cells
 from genofuzz.learning.columns import Array, Indices, Table, as_column
 from genofuzz.learning.encoding import Encoding, blocks
 from genofuzz.learning.survey import survey, target_feature
@@ -62,7 +63,7 @@ def make_dataset(
     """
     table = Table.of(X)
     name = getattr(y, "name", None)
-    name = name.strip() if isinstance(name, str) and name else "y"
+    name = cells.name(name) if isinstance(name, str) and name.strip() else "y"
     target, weight = as_column(y, name, table.rows).numbers(), _weights(sample_weight, table.rows)
     usable = _usable(name, target, weight, table.rows)
     if not usable.all():

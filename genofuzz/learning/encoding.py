@@ -111,7 +111,7 @@ class Encoding:
             yield from (raw[block] for block in blocks(len(raw), self.block_rows))
 
     def outside(self, raw: Array) -> NDArray[np.bool_]:
-        """Rows × inputs: whether the cell is beyond the training range, or an empty cell or a category not seen there."""
+        """Rows × inputs: whether the cell is beyond the training range, or is a gap or a category not seen there."""
         low, high = np.array([(feature.low, feature.high) for feature in self.features]).T
         beyond = ~((raw >= low) & (raw <= high))
         flags = np.empty((len(raw), len(self.inputs)), dtype=bool)

@@ -22,9 +22,10 @@ def lagged(table: Any, lags: Lags | Mapping[str, Lags], target: str | None = Non
 
     Args:
         table: a frame or an array with the earliest row first, or a single series.
-        lags: a count n for the lags 1 to n, or the lags themselves, for every column of numbers; or either of these
-            for each column that is to have lags, by name.
-        target: the column to predict; by default the last. The other columns also stay inputs at their own row.
+        lags: a count n for the lags 1 to n, or the lags themselves, for every column of numbers. Or a mapping that
+            gives either for each column that is to have lags. The other columns also stay inputs at their own row,
+            unless the mapping lists a column's lags without 0. Dates and counters only give the order.
+        target: the column to predict; by default the last.
 
     Returns:
         X and y, without the first rows, whose history is incomplete.
@@ -32,27 +33,35 @@ def lagged(table: Any, lags: Lags | Mapping[str, Lags], target: str | None = Non
     Example:
         >>> X, y = lagged(furnace, {"co2": 4, "gas": 6}, target="co2")
     """
-    import pandas as pd
+    X, y = lagged_table(_series_table(table), lags, target)
+    return X.frame(), Table({y.name: y}, y.rows, named=True).frame()[y.name]
 
-    source = _series_table(table)
-    goal = source[list(source.columns)[-1] if target is None else target]
-    _check_order(source)
-    if not isinstance(lags, Mapping):
-        steps = _steps(lags)
-        lags = {name: steps for name, column in source.columns.items() if column.content == "number"}
-    wanted = [(source[name], step) for name, steps in lags.items() for step in _steps(steps)]
-    if any(column is goal and step == 0 for column, step in wanted):
+
+def lagged_table(source: Table, lags: Lags | Mapping[str, Lags], target: str | None) -> tuple[Table, Column]:
+    goal = source.target(target)
+    clocks = [column for column in source.columns.values() if column is not goal and _is_clock(column)]
+    for clock in clocks[:1]:
+        _check_order(clock)
+    others = [name for name in source.columns if name != goal.name and name not in {clock.name for clock in clocks}]
+    if isinstance(lags, Mapping):
+        steps = {source[name].name: _steps(given) for name, given in lags.items()}
+        exact = {source[name].name for name, given in lags.items() if isinstance(given, Iterable)}
+        now = [name for name in source.columns if 0 in steps.get(name, ()) or (name in others and name not in exact)]
+    else:
+        numeric = [name for name in others if source[name].content == "number"]
+        steps, now = dict.fromkeys([goal.name, *numeric], _steps(lags)), others
+    if goal.name in now:
         raise GenofuzzError(f"Lag 0 of '{goal.name}' is the target itself. Start its lags at 1.")
-    longest = max((step for _, step in wanted), default=0)
+    longest = max((step for listed in steps.values() for step in listed), default=0)
     if not 0 < longest < len(source.rows):
         raise GenofuzzError(
             f"The longest lag is {longest}. It must be from 1 to {len(source.rows) - 1} for this table."
         )
-    columns = [column for column in source.columns.values() if column is not goal and column.content != "date"]
-    columns += [_shifted(column, step) for column, step in wanted if step]
-    index = pd.Index(source.rows[longest:])
-    X = pd.DataFrame({column.name: _series(column)[longest:] for column in columns}, index=index)
-    return X, pd.Series(goal.numbers()[longest:], index=index, name=goal.name)
+    columns = [source[name] for name in now]
+    columns += [_shifted(source[name], step) for name, listed in steps.items() for step in listed if step]
+    complete = slice(longest, None)
+    X = Table({column.name: column for column in columns}, source.rows, named=True)
+    return X.take(complete), goal.take(complete)
 
 
 def history_needed(X: Any, encoding: Encoding) -> int:
@@ -72,7 +81,8 @@ def rebuild_lags(X: Any, encoding: Encoding, predict: Callable[[Array], Array]) 
         raise GenofuzzError(
             f"The model looks back {history} rows, so it needs at least {history + 1}; the table has {len(table.rows)}."
         )
-    _check_order(table)
+    for dates in [column for column in table.columns.values() if column.content == "date"][:1]:
+        _check_order(dates)
     rebuilt = {name: lag for name, lag in encoding.lags.items() if name not in table}
     added = {name: _shifted(table[source], step) for name, (source, step) in rebuilt.items()}
     raw = encoding.read(Table({**table.columns, **added}, table.rows, named=True))
@@ -104,16 +114,15 @@ def _shifted(column: Column, step: int) -> Column:
     return Column(f"{column.name}_lag{step}", values[earlier], column.rows, column.categorical)
 
 
-def _series(column: Column) -> Any:
-    import pandas as pd
+def _is_clock(column: Column) -> bool:
+    """Whether the column is one of dates, or counts in equal steps."""
+    if column.content != "number":
+        return column.content == "date"
+    steps = np.diff(column.numbers())
+    return bool(len(steps) > 3 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=1e-6, atol=0))
 
-    return pd.Categorical(column.cells) if column.categorical else column.cells
 
-
-def _check_order(table: Table) -> None:
-    """Lags of a table that runs backwards would be the future. Its first column of dates tells."""
-    dates = next((column for column in table.columns.values() if column.content == "date"), None)
-    if dates and (backwards := np.diff(dates.days()) < 0).any():
-        raise dates.error(
-            int(backwards.argmax()) + 1, "this date is before the one above. Sort the rows, earliest first."
-        )
+def _check_order(clock: Column) -> None:
+    """Lags of a table that runs backwards would be the future."""
+    if (backwards := np.diff(clock.days() if clock.content == "date" else clock.numbers()) < 0).any():
+        raise clock.error(int(backwards.argmax()) + 1, "this is before the row above. Sort the rows, earliest first.")

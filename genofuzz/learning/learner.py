@@ -7,6 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from genofuzz.errors import GenofuzzError
 
 if TYPE_CHECKING:
@@ -28,6 +31,12 @@ class Section:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[object]] = ()
     figures: Mapping[str, Figure] = field(default_factory=dict)
+    shown: str | None = None
+    """The caption at which the slider starts."""
+    gallery: bool = False
+    """Show the figures side by side in place of a slider. They should be about 3.5 inches wide."""
+    code: str = ""
+    """Text in a fixed-width font."""
 
 
 class Predictor(ABC):
@@ -60,12 +69,17 @@ class Predictor(ABC):
         """The learner's own parts of the report, given the training rows."""
         return ()
 
+    def outliers(self, data: Dataset, predicted: Array) -> NDArray[np.bool_]:
+        """Which rows the report lists as outliers: by default those that miss by four robust standard deviations."""
+        sizes = abs(data.y - predicted)
+        return sizes > max(4 * 1.4826 * float(np.median(sizes)), 1e-3)
+
     def steps(self) -> Sequence[tuple[str, str]]:
         """`predict` as assignments (name, expression), the last of which is the result.
 
         An expression reads the same in Python and in C. It holds float literals, `x[i]` for column i of the matrix,
         earlier names, brackets, + - * /, the functions exp, log, sqrt, sin, cos, tanh, fabs, fmin, fmax and pow, and
-        `choose(c, a, b)`, which is a where c > 0 and b elsewhere.
+        `choose(c, a, b)`, which is a where c > 0 and b elsewhere. It must not divide by zero, which Python refuses.
         """
         raise GenofuzzError("This learner's models cannot be exported as code.")
 

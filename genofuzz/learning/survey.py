@@ -1,13 +1,14 @@
 """Looking at the training rows to decide which features each column becomes."""
 
 import re
+import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from genofuzz.errors import GenofuzzError
+from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning import cells
 from genofuzz.learning.columns import Array, Column, Table
 from genofuzz.learning.encoding import Encoding, Feature
@@ -74,6 +75,7 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
     )
     if rarely_repeats and not keep and not column.categorical:
         return "free text or an identifier"
+    _warn_of_twins(column.name, levels)
     # An unseen category is an average of the seen ones, unless the model has learned what a row of zeros means.
     zeros_seen = bool(gaps) or len(levels) < len(shares)
     return [
@@ -82,6 +84,15 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
         )
         for level in sorted(levels)
     ] + gaps
+
+
+def _warn_of_twins(name: str, levels: list[str]) -> None:
+    """`Aa` and `aa` can be two genotypes, so such levels are not merged."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        if (twin := seen.setdefault(cells.fold(level).rstrip("."), level)) != level:
+            message = f"Column '{name}' has both '{twin}' and '{level}'. If they are one category, spell them alike."
+            warnings.warn(message, GenofuzzWarning, stacklevel=2)
 
 
 def _missing(name: str) -> Feature:

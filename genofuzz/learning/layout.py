@@ -1,0 +1,77 @@
+"""Finding the table among a file's rows: its header, and the titles, units, totals and notes around it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from statistics import median_high
+from typing import Any
+
+from genofuzz.learning import cells
+from genofuzz.learning.records import Record
+
+_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean):?", re.I)
+
+
+def find_start(head: Sequence[Record]) -> tuple[int | None, int]:
+    """Positions among the first rows: of the header, if there is one, and of the first row of data."""
+    rows = [row for _, row in head]
+    numeric = _numeric_columns(rows)
+    first = next((i for i, row in enumerate(rows) if _count(row, numeric, cells.is_value) > len(numeric) / 2), None)
+    width = median_high(map(_filled, rows[first:]))
+    above = range(len(rows) if first is None else first)
+    # Of rows with equally many names, the header is the first one after the last blank row.
+    header = max(above, key=lambda i: (len(set(filter(_is_word, rows[i]))), head[i][0] - i, -i), default=None)
+    if first is None:
+        header = next(i for i, row in enumerate(rows) if _filled(row) > width / 2)
+    elif header is None or _filled(rows[header]) <= width / 2:
+        # A header may be mostly numbers, such as wavelengths or the 0, 1, 2 that pandas writes.
+        texts = [text for text in map(cells.label, rows[first]) if text]
+        counts = len(texts) > 2 and texts == [str(j) for j in range(len(texts))]
+        if not counts and not _count(rows[first], numeric, _is_word):
+            return None, next(i for i, row in enumerate(rows) if i == first or not any(map(_is_word, row)))
+        header = first
+    below = rows[header + 1] if header + 1 < len(rows) else []
+    has_units = _count(below, numeric, _is_word) > 1 and not _count(below, numeric, cells.is_value)
+    return header, header + 1 + has_units
+
+
+def find_end(tail: Sequence[Record], width: int) -> int:
+    """How many of the last rows are data, and not totals or notes."""
+    end = len(tail)
+    while end > 1 and _is_footer(tail, end - 1, width):
+        end -= 1
+    return end
+
+
+def _is_footer(tail: Sequence[Record], position: int, width: int) -> bool:
+    row = tail[position][1]
+    lead = next(text for text in map(cells.label, row) if text)
+    if _TOTAL.fullmatch(lead):
+        # Unless it is just one of a column's categories.
+        return not any(lead in other for _, other in tail[:position])
+    if _filled(row) > 1 or not _is_word(lead) or width == 1:
+        return False
+    start = position
+    while start and _filled(tail[start - 1][1]) == 1:
+        start -= 1
+    return len(row) < width or (start > 0 and tail[position][0] - tail[start - 1][0] > position - start + 1)
+
+
+def _numeric_columns(rows: Sequence[list[Any]]) -> list[int]:
+    """The columns that hold numbers or dates, judged by the lower half of the rows."""
+    body = rows[len(rows) // 2 :]
+    columns = ([row[j] for row in body if j < len(row)] for j in range(max(map(len, body))))
+    return [j for j, column in enumerate(columns) if sum(map(cells.is_value, column)) > sum(map(_is_word, column))]
+
+
+def _count(row: list[Any], columns: Sequence[int], test: Any) -> int:
+    return sum(test(row[j]) for j in columns if j < len(row))
+
+
+def _filled(row: list[Any]) -> int:
+    return sum(bool(cells.label(cell)) for cell in row)
+
+
+def _is_word(cell: Any) -> bool:
+    return not cells.is_value(cell) and not cells.is_blank(cells.label(cell))

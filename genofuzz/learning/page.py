@@ -1,0 +1,86 @@
+"""Sections as HTML. Every text is escaped here, and figures are images, in which nothing runs."""
+
+from __future__ import annotations
+
+import html
+import io
+from base64 import b64encode
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from genofuzz.learning import cells
+from genofuzz.learning.learner import Section
+from genofuzz.learning.summary import error_section, headline, rules_section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from genofuzz.learning.model import Model
+
+
+def page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    links = " ".join(f'<a href="#s{k}">{_text(section.title)}</a>' for k, section in enumerate(sections))
+    body = "\n".join(f'<section id="s{k}">{_section(section)}</section>' for k, section in enumerate(sections))
+    template = (files(__package__) / "page.html").read_text(encoding="utf-8")
+    head, middle, tail = template.split("<!-- here -->")
+    header = f"<header><h1>{_text(title)}</h1><p>{_text(subtitle)}</p><nav>{links}</nav></header>"
+    return f"{head}{_text(title)}{middle}{header}\n{body}{tail}"
+
+
+def notebook_html(model: Model) -> str:
+    parts = [_table(section) + _paragraphs(section.text) for section in (rules_section(model), error_section(model))]
+    body = "".join(parts).replace("<td>", '<td style="text-align:left">')
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{_text(headline(model))}</b></p>{body}</div>'
+
+
+def _section(section: Section) -> str:
+    code = f"<pre>{_text(section.code)}</pre>" if section.code else ""
+    parts = [_paragraphs(section.text), _table(section), _figures(section), code]
+    return f"<h2>{_text(section.title)}</h2>{''.join(parts)}"
+
+
+def _paragraphs(text: str) -> str:
+    return "".join(f"<p>{_text(line)}</p>" for line in text.splitlines() if line.strip())
+
+
+def _table(section: Section) -> str:
+    if not section.rows:
+        return ""
+    numeric = [
+        all(cells.number(str(cell)) is not None for cell in column) for column in zip(*section.rows, strict=False)
+    ]
+
+    def row(tag: str, values: Sequence[object]) -> str:
+        opening = [f'<{tag} class="number">' if is_number else f"<{tag}>" for is_number in numeric]
+        opening += [f"<{tag}>"] * (len(values) - len(opening))
+        return "<tr>" + "".join(f"{opening[k]}{_text(value)}</{tag}>" for k, value in enumerate(values)) + "</tr>"
+
+    head = f"<thead>{row('th', section.header)}</thead>" if section.header else ""
+    body = "".join(row("td", values) for values in section.rows)
+    return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>'
+
+
+def _figures(section: Section) -> str:
+    figures = "".join(_figure(caption, figure) for caption, figure in section.figures.items())
+    if section.gallery:
+        return f'<div class="gallery">{figures}</div>'
+    if len(section.figures) < 2:
+        return figures
+    last = len(section.figures) - 1
+    start = list(section.figures).index(section.shown) if section.shown in section.figures else 0
+    slider = f'<input type="range" min="0" max="{last}" value="{start}" aria-label="{_text(section.title)}">'
+    return f'<div class="slider">{slider}{figures}</div>'
+
+
+def _figure(caption: str, figure: Figure) -> str:
+    svg = io.StringIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Type": None})
+    source = b64encode(cells.printable(svg.getvalue()).encode()).decode()
+    wide = ' class="wide"' if figure.get_figwidth() > 5.5 else ""
+    image = f'<img{wide} alt="{_text(caption)}" src="data:image/svg+xml;base64,{source}">'
+    return f'<figure><figcaption>{_text(caption)}</figcaption><div class="scroll">{image}</div></figure>'
+
+
+def _text(value: object) -> str:
+    return html.escape(cells.printable(f"{value:.4g}" if isinstance(value, float) else str(value)))
