@@ -39,12 +39,12 @@ def parse_lags(options: Sequence[str]) -> Any:
     """`12` or `1,2,12` or `0-6` for all columns, or `NAME=` one of these for each."""
     lags: dict[str, int | list[int]] = {}
     for option in options:
-        name, _, text = option.replace(" ", "\0").rpartition("=")
-        if not re.fullmatch(r"\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)*", text := text.replace("\0", "")):
+        name, _, text = option.rpartition("=")
+        if not re.fullmatch(r"\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)*", text := text.replace(" ", "")):
             raise GenofuzzError(f"Cannot read --lags {option}. Give a count (12), a list (1,2,12) or NAME=0-6.")
         ends = [[int(end) for end in part.split("-")] for part in text.split(",")]
         listed = [step for part in ends for step in range(min(part), max(part) + 1)]
-        lags[name.replace("\0", " ").strip()] = int(text) if text.isdigit() else listed
+        lags[name.strip()] = int(text) if text.isdigit() else listed
     if "" in lags and len(options) > 1:
         raise GenofuzzError("Give --lags once for all columns, or once for each as NAME=LAGS.")
     return lags.get("", lags)

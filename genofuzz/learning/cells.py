@@ -26,6 +26,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
 
 
+def gist(level: str) -> str:
+    """What the spellings of one category have in common."""
+    return fold(level).rstrip(".")
+
+
 def name(cell: object) -> str:
     """A cell as one line of text."""
     if isinstance(cell, float):

@@ -140,10 +140,13 @@ class Table:
         return cls(columns, rows, named)
 
     def __getitem__(self, name: str) -> Column:
-        return self.columns[find_name(name, self.columns)]
+        return self.columns[name if name in self.columns else find_name(name, self.columns)]
 
     def __contains__(self, name: str) -> bool:
-        return cells.fold(name) in map(cells.fold, self.columns)
+        return name in self.columns or cells.fold(name) in map(cells.fold, self.columns)
+
+    def select(self, names: Iterable[str]) -> Table:
+        return Table({self[name].name: self[name] for name in names}, self.rows, named=True)
 
     def target(self, name: str | None) -> Column:
         """The column to predict, by default the last."""

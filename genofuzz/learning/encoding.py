@@ -124,7 +124,7 @@ class Encoding:
     def scaled(self, raw: Array) -> Array:
         """The matrix for what `read` gave."""
         center, scale, fill = self._scaling
-        X = np.subtract(raw, center, order="C")
+        X: Array = np.subtract(raw, center, order="C")
         X /= scale
         np.copyto(X, fill, where=np.isnan(X))
         return X
@@ -181,9 +181,9 @@ def _read(column: Column, features: list[Feature]) -> list[Array]:
 def _match_levels(column: Column, levels: list[str]) -> tuple[Indices, Any]:
     """Each row's position in `levels` (-1 for none), and whether the cell is empty."""
     texts, codes = column.labels
-    known = {"0": "false", "1": "true"} | {cells.fold(level): level for level in levels}
+    known = {"0": "false", "1": "true"} | {cells.gist(level): level for level in levels}
     positions = {level: k for k, level in enumerate(levels)}
-    found = [positions.get(text, positions.get(known.get(cells.fold(text), ""), -1)) for text in texts]
+    found = [positions.get(text, positions.get(known.get(cells.gist(text), ""), -1)) for text in texts]
     return np.array(found)[codes], codes == texts.index("")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import keyword
 import re
@@ -18,16 +19,18 @@ if TYPE_CHECKING:
 Steps = Sequence[tuple[str, str]]
 
 _NAME = re.compile(r"\b[A-Za-z_]\w*", re.A)
-_TAKEN = """x row exp log sqrt sin cos tanh fabs fmin fmax pow choose isnan math INPUTS main auto case char const default
-    do double enum extern float goto inline int long register restrict short signed sizeof static struct switch typedef
-    union unsigned void volatile len str list max min""".split()  # noqa: SIM905
+_TAKEN = re.compile(
+    "x|row|exp|log|sqrt|sin|cos|tanh|fabs|fmin|fmax|pow|choose|divide|isnan|math|INPUTS|main|len|str|list|abs|auto|"
+    "case|char|const|default|do|double|enum|extern|float|goto|inline|int|long|register|restrict|short|signed|sizeof|"
+    "static|struct|switch|typedef|union|unsigned|void|volatile"
+)
 
 
 def export(model: Model, to: str, name: str) -> str:
     writers = {"python": _python, "c": _c}
     if to.lower() not in writers:
         return model.predictor.export(to.lower())
-    if not re.fullmatch(r"[A-Za-z]\w*", name, re.A) or keyword.iskeyword(name) or name in _TAKEN:
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.A) or keyword.iskeyword(name) or _TAKEN.fullmatch(name):
         raise GenofuzzError(f"'{name}' cannot name the function. Use letters, digits and _, such as predict_strength.")
     return writers[to.lower()](model.encoding, _needed(model.predictor.steps()), name)
 
@@ -41,7 +44,7 @@ def _python(encoding: Encoding, steps: Steps, name: str) -> str:
         "    x = [",
         *features,
         "    ]",
-        *(f"    {step} = {expression}" for step, expression in steps),
+        *(f"    {step} = {_with_divide(expression)}" for step, expression in steps),
         f"    return {_decoded(encoding, steps)}",
     ]
     code = "\n".join(body)
@@ -56,6 +59,20 @@ def _python(encoding: Encoding, steps: Steps, name: str) -> str:
         "# Give a category by its name, a date as a date or ISO text, and a missing value as None or NaN.\n"
         f"import math\n\nINPUTS = [\n{inputs}]\n\n\n{code}\n"
     )
+
+
+def _with_divide(expression: str) -> str:
+    """`divide(a, b)` for each `a / b` whose b could be zero, at which Python would raise."""
+    characters = list(expression := " ".join(expression.split()))
+    for node in ast.walk(ast.parse(expression)):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+            if isinstance(node.right, ast.Constant) and node.right.value:
+                continue
+            slash = expression.index("/", node.left.end_col_offset)
+            characters[node.col_offset] = "divide(" + characters[node.col_offset]
+            characters[slash] = ","
+            characters[(node.end_col_offset or 0) - 1] += ")"
+    return "".join(characters).replace(" ,", ",")
 
 
 def _python_feature(encoding: Encoding, k: int, feature: Feature) -> str:

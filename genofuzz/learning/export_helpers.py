@@ -33,14 +33,23 @@ def _days(value):
     return (moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta()) - datetime(1970, 1, 1)) / timedelta(1)
 
 
+def _gist(text):
+    from unicodedata import normalize
+
+    return " ".join(normalize("NFKC", text).replace("_", " ").casefold().split()).rstrip(".")
+
+
 def _level(value, levels, level, fill):
     if _is_missing(value):
         return fill
     text = str(value).removesuffix(".0") if isinstance(value, float) else " ".join(str(value).split())
     if text not in levels:
-        known = {"0": "false", "1": "true", **{name.replace("_", " ").casefold(): name for name in levels}}
-        text = known.get(text.replace("_", " ").casefold())
+        text = {"0": "false", "1": "true", **{_gist(name): name for name in levels}}.get(_gist(text))
     return float(text == level) if text in levels else fill
+
+
+def divide(a, b):
+    return a / b if b else a * math.copysign(math.inf, b)
 
 
 def exp(a):

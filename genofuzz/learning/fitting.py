@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from genofuzz.errors import GenofuzzError
 from genofuzz.evolution.loop import evolve
@@ -18,7 +18,7 @@ from genofuzz.learning.learner import Learner, Predictor
 from genofuzz.learning.model import Model, Training, predict_scaled
 from genofuzz.learning.validation import Validation
 
-Grammar = Schema | str | PathLike[str]
+Grammar: TypeAlias = Schema | str | PathLike[str]
 
 HELD_OUT_SEARCH, FINAL_SEARCH = "search-held-out", "search-final"
 MIN_ROWS_TO_HOLD_OUT = 10

@@ -79,7 +79,7 @@ class Predictor(ABC):
 
         An expression reads the same in Python and in C. It holds float literals, `x[i]` for column i of the matrix,
         earlier names, brackets, + - * /, the functions exp, log, sqrt, sin, cos, tanh, fabs, fmin, fmax and pow, and
-        `choose(c, a, b)`, which is a where c > 0 and b elsewhere. It must not divide by zero, which Python refuses.
+        `choose(c, a, b)`, which is a where c > 0 and b elsewhere. Infinity and NaN arise as in C.
         """
         raise GenofuzzError("This learner's models cannot be exported as code.")
 

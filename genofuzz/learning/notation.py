@@ -84,7 +84,8 @@ def with_iso_dates(column: Column, order: str | None) -> Column:
 
 def _dates(texts: list[str], order: str) -> dict[str, str]:
     days = [f"{order} %Y", f"{order} %y", *_UNAMBIGUOUS_DAYS]
-    formats, found = [day + time for time in _TIMES for day in days], {}
+    formats = [day + time for time in _TIMES for day in days]
+    found: dict[str, str] = {}
     for tried, text in enumerate(texts):
         if tried > 20 and not found:
             break

@@ -68,7 +68,7 @@ def _figures(section: Section) -> str:
     if len(section.figures) < 2:
         return figures
     last = len(section.figures) - 1
-    start = list(section.figures).index(section.shown) if section.shown in section.figures else 0
+    start = next((k for k, caption in enumerate(section.figures) if caption == section.shown), 0)
     slider = f'<input type="range" min="0" max="{last}" value="{start}" aria-label="{_text(section.title)}">'
     return f'<div class="slider">{slider}{figures}</div>'
 

@@ -8,11 +8,16 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
 from typing import Any
+
+import numpy as np
 
 from genofuzz.errors import GenofuzzError, GenofuzzWarning, suggest
 from genofuzz.learning import cells
+from genofuzz.learning.columns import Array
 
 Record = tuple[int, list[Any]]
 """A row's number in the file, and its cells: texts, or in a workbook also floats."""
@@ -25,28 +30,82 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def text_records(content: bytes, name: str, encoding: str) -> tuple[Iterator[Record], str]:
-    """The rows that are not blank, and their separator."""
-    try:
-        text = content.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise GenofuzzError(f"There is no encoding '{encoding}'. Try utf-8, cp1252 or utf-16.") from None
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise GenofuzzError(
-            f"{name}, line {line}: this is not {encoding} text. Save it as CSV UTF-8, or name its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16."
-        ) from None
-    separator = max("\t;|, ", key=lambda candidate: _regular_rows(text[:1_000_000], candidate))
-    return _split(text, separator, name), separator
+@dataclass(frozen=True)
+class TextFile:
+    content: bytes
+    name: str
+    encoding: str
+
+    def __post_init__(self) -> None:
+        try:
+            self.content.decode(self.encoding)
+        except LookupError:
+            raise GenofuzzError(f"There is no encoding '{self.encoding}'. Try utf-8, cp1252 or utf-16.") from None
+        except UnicodeError as error:
+            line = self.content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise GenofuzzError(
+                f"{self.name}, line {line}: this is not {self.encoding} text. Save it as CSV UTF-8, or name its "
+                "encoding, such as --encoding cp1252 or --encoding utf-16."
+            ) from None
+
+    @cached_property
+    def separator(self) -> str:
+        return max("\t;|, ", key=self._regular_rows)
+
+    def records(self, separator: str | None = None) -> Iterator[Record]:
+        """The rows that are not blank."""
+        separator = separator or self.separator
+        lines = map(str.strip, self._lines()) if separator == " " else self._lines()
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        line = 1
+        try:
+            for row in reader:
+                if row and (row[0].strip() or "".join(row).strip()):
+                    yield line, row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise GenofuzzError(
+                f'{self.name}, row {line}: a quoted cell does not end as it should ({error}). Close it with ", '
+                'and write a quote inside it as "".'
+            ) from None
+
+    def numbers(self, first_row: int, width: int) -> Array | None:
+        """The quick way, for rows of nothing but numbers with no blank row among them."""
+        lines = self.content.count(b"\n", 0, len(self.content.rstrip())) + 2 - first_row
+        try:
+            values = np.loadtxt(self._lines(), delimiter=self.separator, skiprows=first_row - 1, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        return values if values.shape == (lines, width) else None
+
+    def _lines(self) -> Iterator[str]:
+        lines = io.TextIOWrapper(io.BytesIO(self.content), self.encoding, newline="")
+        return chain([lines.readline().removeprefix("\ufeff")], lines)
+
+    def _regular_rows(self, separator: str) -> float:
+        """How many of the first rows this separator cuts into the same number of cells."""
+        widths = Counter[int]()
+        with suppress(GenofuzzError):
+            for _, row in islice(self.records(separator), HEAD_ROWS):
+                # Spaces also come between words, so they count only between numbers.
+                if len(row) > 1 and (separator != " " or all(cells.number(cell) is not None for cell in row)):
+                    widths[len(row)] += 1
+        return max(widths.values(), default=0.5 if separator == "," else 0)
 
 
 def workbook_records(content: bytes, name: str, sheet: str | None) -> Iterator[Record]:
     """The rows that are not blank, from the named sheet or else the first that holds a table."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    merges = b"opendocument" not in content[:100]
+
     def records(title: str) -> list[Record]:
-        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False, preserve_errors=True)
+        page = book.get_sheet_by_name(title, load_merged_cells=merges)
+        rows = page.to_python(skip_empty_area=False, preserve_errors=True)
+        # A cell that is merged down a column holds for each of its rows.
+        for (top, left), (bottom, right) in page.merged_cell_ranges if merges else ():
+            for row in rows[top + 1 : bottom + 1] if left == right else ():
+                row[left : left + 1] = rows[top][left : left + 1]
         converted = ([_workbook_cell(cell) for cell in row] for row in rows)
         return [(number, row) for number, row in enumerate(converted, 1) if any(map(cells.label, row))]
 
@@ -71,34 +130,6 @@ def workbook_records(content: bytes, name: str, sheet: str | None) -> Iterator[R
         message = f"Read the sheet '{title}' of {name}, which has {len(shown)}. Choose another with --sheet."
         warnings.warn(message, GenofuzzWarning, stacklevel=2)
     return iter(rows)
-
-
-def _split(text: str, separator: str, name: str) -> Iterator[Record]:
-    lines = io.StringIO(text, newline="")
-    source = map(str.strip, lines) if separator == " " else lines
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()):
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise GenofuzzError(
-            f'{name}, row {line}: a quoted cell does not end as it should ({error}). Close it with ", '
-            'and write a quote inside it as "".'
-        ) from None
-
-
-def _regular_rows(text: str, separator: str) -> float:
-    """How many of the first rows this separator cuts into the same number of cells."""
-    widths = Counter[int]()
-    with suppress(GenofuzzError):
-        for _, row in islice(_split(text, separator, ""), HEAD_ROWS):
-            # Spaces also come between words, so they count only between numbers.
-            if len(row) > 1 and (separator != " " or all(cells.number(cell) is not None for cell in row)):
-                widths[len(row)] += 1
-    return max(widths.values(), default=0.5 if separator == "," else 0)
 
 
 def _workbook_cell(cell: Any) -> float | str:

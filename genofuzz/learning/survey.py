@@ -66,16 +66,15 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
         text: share for text, share in zip(texts, np.bincount(codes, weight / weight.sum()), strict=False) if share
     }
     gaps = [_missing(column.name)] if shares.pop("", 0) else []
-    if len(shares) + len(gaps) < 2:
-        return "constant" if shares else "empty"
-    levels = sorted(shares, key=lambda level: (-round(shares[level], 12), level))[:MAX_LEVELS]
     filled = sum(shares.values())
-    rarely_repeats = (
-        len(shares) > max(2, filled * weight.sum() / 2) or sum(map(shares.__getitem__, levels)) < filled / 10
-    )
+    commonest = sum(sorted(shares.values())[-MAX_LEVELS:])
+    rarely_repeats = len(shares) > max(2, filled * weight.sum() / 2) or commonest < filled / 10
     if rarely_repeats and not keep and not column.categorical:
         return "free text or an identifier"
-    _warn_of_twins(column.name, levels)
+    shares = _merge_spellings(column.name, shares)
+    if len(shares) + len(gaps) < 2:
+        return "constant" if shares else "empty"
+    levels = _commonest(shares)[:MAX_LEVELS]
     # An unseen category is an average of the seen ones, unless the model has learned what a row of zeros means.
     zeros_seen = bool(gaps) or len(levels) < len(shares)
     return [
@@ -86,13 +85,22 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
     ] + gaps
 
 
-def _warn_of_twins(name: str, levels: list[str]) -> None:
-    """`Aa` and `aa` can be two genotypes, so such levels are not merged."""
-    seen: dict[str, str] = {}
-    for level in levels:
-        if (twin := seen.setdefault(cells.fold(level).rstrip("."), level)) != level:
-            message = f"Column '{name}' has both '{twin}' and '{level}'. If they are one category, spell them alike."
-            warnings.warn(message, GenofuzzWarning, stacklevel=2)
+def _merge_spellings(name: str, shares: dict[str, float]) -> dict[str, float]:
+    """Each category under its commonest spelling. Short names stay apart, since `Aa` and `aa` can be two genotypes."""
+    merged: dict[str, float] = {}
+    usual: dict[str, str] = {}
+    for level in _commonest(shares):
+        spelling = usual.setdefault(cells.gist(level), level) if len(level) > 2 else level
+        merged[spelling] = merged.get(spelling, 0) + shares[level]
+    if others := [level for level in shares if level not in merged]:
+        more = f", and {len(others) - 1} more likewise" if len(others) > 1 else ""
+        message = f"In column '{name}', '{others[0]}' is read as '{usual[cells.gist(others[0])]}'{more}."
+        warnings.warn(message, GenofuzzWarning, stacklevel=2)
+    return merged
+
+
+def _commonest(shares: dict[str, float]) -> list[str]:
+    return sorted(shares, key=lambda level: (-round(shares[level], 12), level))
 
 
 def _missing(name: str) -> Feature:

@@ -19,7 +19,7 @@ from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning import cells, notation
 from genofuzz.learning.columns import Column, Table
 from genofuzz.learning.layout import find_end, find_start
-from genofuzz.learning.records import HEAD_ROWS, Record, is_workbook, text_records, workbook_records
+from genofuzz.learning.records import HEAD_ROWS, Record, TextFile, is_workbook, workbook_records
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A file's table with its cells as they were typed."""
+    """A file's table before its notation is settled."""
 
     text: Table
     separator: str | None
@@ -44,6 +44,8 @@ class Sheet:
         return Table(read, self.text.rows, self.text.named)
 
     def _standard(self, column: Column, usual: str | None) -> Column:
+        if column.cells.dtype.kind == "f":
+            return column
         if (self.decimal or usual) == "." and (plain := notation.plain_numbers(column)):
             return plain
         return notation.with_iso_dates(notation.with_points(column, self.decimal, usual), self.dates)
@@ -98,8 +100,9 @@ def read_sheet(
     header: int | None = None,
     decimal: str | None = None,
     dates: str | None = None,
+    verbatim: bool = False,
 ) -> Sheet:
-    """As `read_table`, without reading the cells' values yet."""
+    """As `read_table`, but each column is interpreted only when asked for. `verbatim` keeps numbers as typed too."""
     if decimal not in (None, ".", ","):
         raise GenofuzzError(f"The decimal mark is '.' or ',', not '{decimal}'.")
     if dates not in (None, *notation.DATE_ORDERS):
@@ -110,15 +113,17 @@ def read_sheet(
     except OSError as error:
         raise GenofuzzError(f"Cannot read {path}: {error.strerror}.") from None
     if is_workbook(content):
-        records, separator = workbook_records(content, name, sheet), None
-    elif sheet is not None:
+        return Sheet(_table(workbook_records(content, name, sheet), name, header), None, decimal, dates)
+    if sheet is not None:
         raise GenofuzzError(f"{name} is not a workbook, so it has no sheet '{sheet}'.")
-    else:
-        records, separator = text_records(content, name, encoding)
-    return Sheet(_table(records, name, header, text=separator is not None), separator, decimal, dates)
+    text = TextFile(content, name, encoding)
+    quick = not verbatim and decimal != "," and text.separator in ",\t"
+    return Sheet(_table(text.records(), name, header, text, quick=quick), text.separator, decimal, dates)
 
 
-def _table(records: Iterator[Record], file: str, header_row: int | None, *, text: bool) -> Table:
+def _table(
+    records: Iterator[Record], file: str, header_row: int | None, text: TextFile | None = None, *, quick: bool = False
+) -> Table:
     head = list(islice(records, HEAD_ROWS))
     if not head:
         raise GenofuzzError(f"{file} is empty.")
@@ -130,11 +135,18 @@ def _table(records: Iterator[Record], file: str, header_row: int | None, *, text
         if header is None:
             _warn(f"{file} has no header, so its columns are x0, x1 and so on. If it has one, give --header ROW.")
     titles = [""] * len(head[start][1]) if header is None else [cells.name(cell) for cell in head[header][1]]
+    if text and quick and (values := text.numbers(head[start][0], len(titles))) is not None:
+        return _named(titles, list(values.T), head[start][0] + np.arange(len(values)), file, named=header is not None)
     dtype = np.dtypes.StringDType() if text else np.dtype(object)
     numbers, parts = [], []
     for chunk in _chunks(chain(head[start:], records), len(titles), file):
         numbers.append(np.array([number for number, _ in chunk]))
-        parts.append(np.array([_fitted(record, titles, file) for record in chunk], dtype=dtype))
+        parts.append(
+            np.array(
+                [row if len(row) == len(titles) else _fitted(number, row, titles, file) for number, row in chunk],
+                dtype=dtype,
+            )
+        )
     rows = np.concatenate(numbers)
     columns = [np.concatenate([part[:, j] for part in parts]) for j in range(len(titles))]
     return _named(titles, columns, rows, file, named=header is not None)
@@ -158,11 +170,9 @@ def _chunks(records: Iterator[Record], width: int, file: str) -> Iterator[list[R
     yield chunk[:end]
 
 
-def _fitted(record: Record, titles: list[str], file: str) -> list[Any]:
-    number, row = record
+def _fitted(number: int, row: list[Any], titles: list[str], file: str) -> list[Any]:
+    """A row of another length than the header, if they differ only in empty cells."""
     width = len(titles)
-    if len(row) == width:
-        return row
     if any(map(cells.label, row[width:])) or any(titles[len(row) :]) or (len(row) < width and not any(titles)):
         advice = "Put quotes round a cell that holds the separator" if len(row) > width else "Leave a missing one empty"
         raise GenofuzzError(f"{file}, row {number}: it has {len(row)} cells, but the table has {width}. {advice}.")
@@ -179,7 +189,7 @@ def _named(titles: list[str], columns: list[NDArray[Any]], rows: NDArray[Any], f
 
 
 def _has_values(values: NDArray[Any]) -> bool:
-    return any(map(cells.label, values[values != ""]))
+    return any(map(cells.label, values))
 
 
 def _tell_skipped(file: str, records: Sequence[Record], where: str) -> None:
