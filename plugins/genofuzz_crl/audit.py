@@ -1,0 +1,130 @@
+"""The paper's interactive learning: what each statement costs, what opposes it, and what another λ would give.
+
+All of it comes from solving the winner's structure again with other demands.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+import genofuzz as gf
+from genofuzz_crl.compromise import Demands
+from genofuzz_crl.constraints import OwnConstraint
+from genofuzz_crl.degrees import weakest
+from genofuzz_crl.fitness import PenalizedRisk
+from genofuzz_crl.layout import FIRST_VARIANCES, Structure
+from genofuzz_crl.model import SplineModel
+from genofuzz_crl.solver import Solution
+from genofuzz_crl.statements import Statement
+from genofuzz_crl.verdicts import PathStep, Verdict
+
+_PATH = (0.0, 0.03, 0.1, 0.3, 1.0, 10.0)
+"""Multiples of λ."""
+
+
+class Audit:
+    def __init__(self, fitness: PenalizedRisk, tree: gf.Node, model: SplineModel) -> None:
+        self.solver, self.demands, self.model = fitness.solver, fitness.demands, model
+        self.knowledge, self.rows, self.data = fitness.knowledge, fitness.solver.rows, fitness.data
+        self.items: list[Statement | OwnConstraint] = [*self.knowledge.statements, *fitness.own]
+        self.weighed: list[Statement | OwnConstraint] = [*self.knowledge.vague, *fitness.own]
+        self.typical_weight = fitness.options.weight or replace(fitness.options, knowledge_weight=None).weight
+        # The search drops an input whose effect the knowledge forbids. The data need it back to make their case.
+        structure = fitness.genotype.structure(tree)
+        lacking = sorted(self.solver.named - {axis.input for grid in structure.grids for axis in grid})
+        added = [(self.solver.workshop.axis(j, fitness.genotype.order(j, 3), 3),) for j in lacking]
+        variances = np.vstack([structure.variances, *[FIRST_VARIANCES] * len(added)])
+        self.structure = replace(structure, grids=(*structure.grids, *added), variances=variances)
+
+    def verdicts(self) -> list[Verdict]:
+        if not self.items:
+            return []
+        whole = self._solved(self.demands)
+        others = [self._solved(self._without([item])) for item in self.items]
+        rivals: list[dict[str, None]] = [{} for _ in self.items]
+        for i, (item, other) in enumerate(zip(self.items, others, strict=True)):
+            if whole and other:
+                for rival, freed in zip([own for own in self.weighed if own is not item], other.degrees, strict=True):
+                    if freed > whole.degrees[self.weighed.index(rival)] + 0.1:
+                        rivals[i][rival.text] = rivals[self.items.index(rival)][item.text] = None
+        found = dict(zip(map(id, self.weighed), self._degrees(self.model), strict=True))
+        verdicts = []
+        for item, other, conflicts in zip(self.items, others, rivals, strict=True):
+            degree, where = found.get(id(item), (1.0, ""))
+            free, bound = self._errors(other), self._errors(whole)
+            cost = self._rise(free, bound)
+            if degree < 0.9:
+                alone = self._without([rival for rival in self.weighed if rival is not item])
+                bound = self._errors(self._solved(replace(alone, weight=1e9)))
+            rise = self._rise(free, bound)
+            opposed = rise > 0.02 and self.rows.weight.sum() * math.log1p(rise) > 12
+            worst = np.argsort(self.rows.weight * (free - bound).round(9), kind="stable")[: 5 * (opposed or rise > 0.1)]
+            rows = tuple(self.rows.rows[worst].tolist())
+            line, sharp = (item.line, item.sharp) if isinstance(item, Statement) else (None, False)
+            verdicts.append(Verdict(item.text, line, sharp, degree, where, cost, bool(opposed), rows, tuple(conflicts)))
+        return verdicts
+
+    def path(self) -> list[PathStep]:
+        """Each λ takes the best of the models found for any λ, so that the degree never falls along the path."""
+        if not self.weighed:
+            return []
+        share = 1.0 if self.solver.paper_risk else float(self.rows.weight.sum() / self.data.weight.sum())
+        weights = [self.typical_weight * multiple for multiple in _PATH]
+        solutions = [self._solved(replace(self.demands, weight=weight * share), thorough=True) for weight in weights]
+        pool = [(own, [degree for degree, _ in self._degrees(own.model)]) for own in solutions if own]
+        conjunction, steps = self.demands.conjunction, []
+        for weight in weights if pool else ():
+            own, degrees = min(pool, key=lambda pair: pair[0].risk - weight * share * conjunction(pair[1]))
+            rmse = math.sqrt(np.average(self._errors(own), weights=self.rows.weight)) * self.data.encoding.target.scale
+            degree = conjunction(degrees) / conjunction([1.0] * len(degrees))
+            steps.append(PathStep(weight, rmse, degree, tuple(degrees), own.model))
+        return steps
+
+    def _solved(self, demands: Demands, thorough: bool = False) -> Solution | None:
+        """From the winner's variances and from loose ones, since a stiff model never learns what it is missing."""
+        loose = replace(self.structure, variances=np.maximum(self.structure.variances, 1.0))
+        starts: list[Structure] = [self.structure, loose] if thorough else [loose]
+        found = [self.solver.solve(start, demands, 3, thorough) for start in starts]
+        return min(filter(None, found), key=lambda solution: solution.score, default=None)
+
+    def _without(self, dropped: list[object]) -> Demands:
+        knowledge = self.knowledge.without(dropped)
+        probes = [own for s, own in zip(self.knowledge.vague, self.demands.probes, strict=True) if s not in dropped]
+        return replace(
+            self.demands, knowledge=knowledge, probes=probes, own=[c for c in self.demands.own if c not in dropped]
+        )
+
+    def _errors(self, solution: Solution | None) -> gf.Array:
+        return self.solver.loss.residuals(self.rows, (solution.model if solution else self.model)(self.rows.X)) ** 2
+
+    def _rise(self, free: gf.Array, bound: gf.Array) -> float:
+        """The share by which the RMSE rises. The small term keeps an exact fit from making any rise look large."""
+        before, after = (np.average(errors, weights=self.rows.weight) + 1e-6 for errors in (free, bound))
+        return max(math.sqrt(after / before) - 1, 0.0)
+
+    def _degrees(self, model: SplineModel) -> list[tuple[float, str]]:
+        """For each statement that is weighed, its degree and its weakest point in words."""
+        found = []
+        for probes in self.demands.probes:
+            degree, points, clause = min(
+                ((*weakest(probe, model, self.data.X), probe.clause) for probe in probes), key=lambda low: low[0]
+            )
+            pinned = {j for _, pins in clause.quantity.terms for j, _ in pins}
+            shown = [j for j in clause.inputs if j not in pinned] or [
+                j for j in range(points.shape[1]) if j not in pinned
+            ][:4]
+            found.append((degree, self._place(points[0], shown) if degree < 0.995 else ""))
+        return found + [(constraint(model), "") for constraint in self.demands.own]
+
+    def _place(self, point: gf.Array, inputs: list[int]) -> str:
+        features = [(self.data.encoding.features[j], float(point[j])) for j in inputs]
+        return ", ".join(
+            f"{f.name} = {f.format(f.decode(x))}"
+            if f.kind in ("number", "date")
+            else f"{f.column} = {f.level or 'missing'}"
+            for f, x in features
+            if f.kind in ("number", "date") or x > 0.5
+        )

@@ -1,0 +1,107 @@
+"""The penalized risk of a tree, eq. (4)."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import genofuzz as gf
+from genofuzz_crl.compromise import Demands
+from genofuzz_crl.constraints import OwnConstraint
+from genofuzz_crl.degrees import coarse_probe
+from genofuzz_crl.evidence import Loss
+from genofuzz_crl.genotypes import Genotype, genotype_for
+from genofuzz_crl.layout import Structure
+from genofuzz_crl.logic import CONJUNCTIONS, IMPLICATIONS
+from genofuzz_crl.meaning import understand
+from genofuzz_crl.model import SplineModel
+from genofuzz_crl.options import MAX_RULES, Options
+from genofuzz_crl.seeds import Nursery
+from genofuzz_crl.solver import Solution, Solver
+from genofuzz_crl.splines import rule_count
+
+EPSILON = 0.05
+"""The default ε, in standard deviations of the target."""
+
+
+class PenalizedRisk:
+    """A fitness to minimise. It solves each tree's coefficients, and writes the tuned variances back."""
+
+    genotype: Genotype
+
+    def __init__(self, data: gf.Dataset, options: Options) -> None:
+        self.data, self.options = data, options
+        self.knowledge = knowledge = understand(options.source(), data)
+        epsilon = EPSILON if options.epsilon is None else options.epsilon / data.encoding.target.scale
+        loss = Loss(epsilon if options.loss == "insensitive" else None)
+        self.solver = Solver(data, knowledge, loss, options.risk == "paper")
+        implication = IMPLICATIONS[options.implication]
+        probes = [[coarse_probe(c, knowledge.domain, implication, data.X) for c in s.clauses] for s in knowledge.vague]
+        self.own = [OwnConstraint(function, data.encoding) for function in options.constraints]
+        self.demands = Demands(knowledge, probes, self.own, options.weight, CONJUNCTIONS[options.conjunction])
+
+    def prepare(self, schema: gf.Schema) -> None:
+        """Refuse a grammar that lacks our labels, is too large, or cannot keep the guarantees."""
+        self.genotype = genotype_for(schema, self.solver.workshop, self.knowledge)
+        trees = [*Nursery(self).sprouts(), *schema.sample(50, seed=0)]
+        if (fewest := min(_rules(self.genotype.structure(tree)) for tree in trees)) > self.options.max_rules:
+            raise gf.GenofuzzError(
+                f"{schema.source.name}: this grammar's smaller models have {fewest:,} rules, and the limit is "
+                f"{self.options.max_rules:,}. Give it fewer axes or knots, or raise max_rules (up to {MAX_RULES:,})."
+            )
+        if self.knowledge.guarantees and not any(map(self.solution, trees)):
+            raise self.inexpressible()
+
+    def seeds(self, schema: gf.Schema) -> list[gf.Node]:
+        return Nursery(self).grow()
+
+    def __call__(self, tree: gf.Node) -> gf.Score:
+        if not hasattr(self, "genotype"):
+            raise gf.GenofuzzError("Call prepare(schema) on this fitness first, as gf.evolve does.")
+        if (solution := self.solution(tree)) is None:
+            return gf.Score(math.inf)
+        return gf.Score(rounded(solution.score), tree=self.genotype.tuned(tree, solution.structure.variances))
+
+    def solution(self, tree: gf.Node, tunings: int = 1) -> Solution | None:
+        structure = self.genotype.structure(tree)
+        if _rules(structure) > self.options.max_rules:
+            return None
+        return self.solver.solve(structure, self.demands, tunings if self.genotype.remembers else 4)
+
+    def model(self, tree: gf.Node) -> SplineModel | None:
+        """The finished model of a tree, from all rows. None if it cannot keep the guarantees."""
+        structure = self.genotype.structure(tree)
+        solution = self.solver.finish(structure, self.demands) if _rules(structure) <= self.options.max_rules else None
+        return solution.model if solution else None
+
+    def inexpressible(self) -> gf.GenofuzzError:
+        if not (guarantees := self.knowledge.guarantees):
+            return gf.GenofuzzError(f"No tree had at most {self.options.max_rules} rules. Raise max_rules.")
+        blamed = next((s for s in guarantees if any(c.needs_effect for c in s.clauses)), guarantees[0])
+        lines = ", ".join(str(statement.line) for statement in guarantees)
+        return self.knowledge.source.error(
+            blamed.offset,
+            f"This grammar cannot express the guarantees (line {lines}), though no contradiction was found among them. "
+            "Allow it more knots, a higher order or more axes in a grid, or make a line vague with 'roughly'.",
+        )
+
+
+def penalized_risk(X: Any, y: Any, sample_weight: Any = None, **options: Any) -> PenalizedRisk:
+    """The CRL fitness for `gf.evolve`, with the options of `CRLLearner`.
+
+    Example:
+        >>> schema = gf.load_grammar("crl", params={"inputs": X.shape[1]})
+        >>> gf.evolve(schema, penalized_risk(X, y, knowledge="y increases with x0"))
+    """
+    from genofuzz_crl.learner import CRLLearner
+
+    return CRLLearner(**options).fitness(gf.make_dataset(X, y, sample_weight))
+
+
+def rounded(score: float) -> float:
+    """Without the last digits, in which trees that mean the same differ by chance."""
+    return float(f"{score:.9g}")
+
+
+def _rules(structure: Structure) -> int:
+    return sum(map(rule_count, structure.grids))
