@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 import genofuzz as gf
@@ -19,14 +17,3 @@ def landmarks(values: gf.Array, weight: gf.Array | None = None) -> list[float]:
     # Quantiles are interpolated between distinct values, so a column that is mostly one value still has five.
     rank = np.cumsum(mass) - mass / 2
     return [float(mark) for mark in np.interp(rank[0] + np.multiply(_SHARES, rank[-1] - rank[0]), rank, distinct)]
-
-
-def word(value: float, marks: Sequence[float]) -> str:
-    """The word whose landmark is nearest."""
-    return WORDS[int(np.argmin(np.abs(np.subtract(marks, value))))]
-
-
-def about(feature: gf.Feature, center: float, width: float) -> str:
-    """A Gaussian set on the scaled column, in the user's units: `about 7 ± 12`."""
-    spread = f"{float(f'{width * feature.scale:.3g}'):.12g}" + (" days" if feature.kind == "date" else "")
-    return f"about {feature.format(feature.decode(center))} ± {spread}"

@@ -1,0 +1,66 @@
+"""The rows that a search looks at, and the likelihood by which it judges their errors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import genofuzz as gf
+from genofuzz_tsk.antecedents import Matrix
+
+FREEDOM = 8.0
+"""Errors follow Student's t with these degrees of freedom: nearly normal, but with room for a few large ones."""
+GROSS = 10.0
+"""An error of this many noise scales is as likely to be a gross one. Beyond that a row soon has no say at all."""
+TYPICAL_SPREAD = 2.56
+"""The distance between a normal distribution's 10% and 90% points."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    inputs: Matrix
+    y: Matrix
+    weight: Matrix
+    count: float
+    """The sum of the weights."""
+    middle: Matrix
+    spread: Matrix
+    """Each input's median and spread, which a long tail does not inflate."""
+    robust: bool
+
+    @classmethod
+    def of(cls, data: gf.Dataset, rows: int, *, robust: bool, dtype: type = np.float32) -> Sample:
+        part = thinned(data, rows)
+        low, middle, high = np.quantile(part.X, [0.1, 0.5, 0.9], axis=0)
+        spread = np.where(high > low, np.maximum((high - low) / TYPICAL_SPREAD, 0.02), 1.0)
+        # A wild target is as gross at this bound as beyond it, and its square stays finite.
+        y = np.clip(part.y, -1e6, 1e6)
+        inputs, y, weight = (np.ascontiguousarray(values, dtype) for values in (part.X.T, y, part.weight))
+        return cls(inputs, y, weight, float(part.weight.sum()), middle, spread, robust)
+
+    def misfit(self, residual: Matrix, noise: float) -> float:
+        """The negative log likelihood of the errors, less what depends only on `noise`."""
+        if not self.robust:
+            return float(self.weight @ np.square(residual)) / (2 * noise**2)
+        _, ordinary, gross = _densities(residual, noise)
+        return -float(self.weight @ np.log(ordinary + gross))
+
+    def trust(self, residual: Matrix, noise: float) -> tuple[Matrix, Matrix]:
+        """Each row's weight in the next least-squares step, and how much of it counts as no gross error."""
+        if not self.robust:
+            return self.weight, self.weight
+        closeness, ordinary, gross = _densities(residual, noise)
+        kept = self.weight * ordinary / (ordinary + gross)
+        return kept * closeness * ((FREEDOM + 1) / FREEDOM), kept
+
+
+def thinned(data: gf.Dataset, rows: int) -> gf.Dataset:
+    """At most `rows` rows, evenly spaced."""
+    return data if len(data) <= rows else data.take(np.linspace(0, len(data) - 1, rows).astype(np.intp))
+
+
+def _densities(residual: Matrix, noise: float) -> tuple[Matrix, Matrix, float]:
+    closeness = np.maximum(1 / (1 + np.square(residual) * (1 / (FREEDOM * noise**2))), 1e-4)
+    power = (FREEDOM + 1) / 2
+    return closeness, np.exp(power * np.log(closeness)), (1 + GROSS**2 / FREEDOM) ** -power
