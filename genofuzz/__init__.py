@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from genofuzz.errors import GenofuzzError, GenofuzzWarning, LocatedError, Source, suggest
+    from genofuzz.evolution.folder import load_run
     from genofuzz.evolution.loop import Evolution, evolve
     from genofuzz.evolution.result import Result
     from genofuzz.evolution.scores import FitnessError, Score, batch
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 # Each name is imported when first used, so that the command line starts at once.
 _HOMES = {
     "errors": ["GenofuzzError", "GenofuzzWarning", "LocatedError", "Source", "suggest"],
+    "evolution.folder": ["load_run"],
     "evolution.loop": ["Evolution", "evolve"],
     "evolution.result": ["Result"],
     "evolution.scores": ["FitnessError", "Score", "batch"],
@@ -77,6 +79,7 @@ __all__ = [
     "lagged",
     "load_grammar",
     "load_model",
+    "load_run",
     "make_dataset",
     "parse_grammar",
     "read_table",

@@ -1,0 +1,239 @@
+"""The generation loop."""
+
+from __future__ import annotations
+
+import gc
+import secrets
+import signal
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from genofuzz.errors import GenofuzzError
+from genofuzz.evolution.breeding import Breeder
+from genofuzz.evolution.evaluation import Evaluator
+from genofuzz.evolution.fingerprint import fingerprint
+from genofuzz.evolution.folder import RunFolder
+from genofuzz.evolution.result import Result
+from genofuzz.evolution.scores import Fitness, global_random_state, restore_global_random
+from genofuzz.evolution.selection import Selection
+from genofuzz.evolution.settings import Settings, listed
+from genofuzz.evolution.state import State, advance
+from genofuzz.genotype.node import Node
+from genofuzz.genotype.operators import Operators
+from genofuzz.genotype.validation import validate
+from genofuzz.grammar.schema import Schema
+from genofuzz.plugins import load_fitness
+
+
+def evolve(schema: Schema, fitness: Fitness | str, **settings: Any) -> Result:
+    """Search a grammar's trees for the one with the least fitness, or with `maximize=True` the greatest.
+
+    Args:
+        schema: from `load_grammar` or `parse_grammar`.
+        fitness: a function of a tree that returns a number, a tuple of objectives or a `Score`; or a plugin's name.
+        settings: any field of `Settings`, and `preset="paper"`.
+
+    Example:
+        >>> digits = parse_grammar("<n> ::= <d><d>\\n<d> ::= GE_RANGE:10")
+        >>> evolve(digits, lambda tree: abs(int(tree.text) - 42), seed=0).best.text
+        '42'
+    """
+    with Evolution(schema, fitness, **settings) as evolution:
+        return evolution.run()
+
+
+class Evolution:
+    """A run that goes a generation at a time: call `step`, or iterate over it. The arguments are `evolve`'s.
+
+    Use it in a `with` block, which ends its workers and frees its folder.
+    """
+
+    def __init__(self, schema: Schema, fitness: Fitness | str, **settings: Any) -> None:
+        if not isinstance(schema, Schema):
+            raise GenofuzzError(f"Expected a schema from load_grammar or parse_grammar, not {schema!r:.80}.")
+        self.schema, self.fitness = schema, load_fitness(fitness) if isinstance(fitness, str) else fitness
+        if not callable(self.fitness):
+            raise GenofuzzError(f"The fitness must be a function of a tree, not {fitness!r:.80}.")
+        self.stopped: str | None = None
+        self._state: State | None = None
+        self._folder: RunFolder | None = None
+        with ExitStack() as resources, _own_random():
+            self._set_up(settings, resources)
+            self._release = weakref.finalize(self, resources.pop_all().close)
+
+    def step(self) -> dict[str, Any]:
+        """Make and score the next generation, and return its record."""
+        start, state, settings = time.monotonic(), self._state, self.settings
+        generation = state.generation + 1 if state else 0
+        with _own_random():
+            with _collector_paused():
+                trees = self._next_trees(Random(f"{settings.seed}/{generation}"))
+            children = self._evaluate(trees, generation)
+        seconds = (state.seconds if state else 0) + time.monotonic() - start
+        self._state = advance(state, children, self._selection, seconds)
+        self.stopped = self._reason_to_stop()
+        if [callback for callback in listed(settings.callbacks) if _asks_to_stop(callback(self))]:
+            self.stopped = self.stopped or "callback"
+        self._save()
+        return dict(self._state.record)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        while not self.stopped:
+            yield self.step()
+
+    def run(self) -> Result:
+        """Go on until a stopping rule holds. Ctrl-C and SIGTERM stop it too, at its last whole generation."""
+        try:
+            with _terminate_as_interrupt():
+                for _ in self:
+                    pass
+        except KeyboardInterrupt:
+            if self._state is None or self._state.best.failed:
+                raise
+            self.stopped = "interrupted"
+        return self.result
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The last generation's record."""
+        return self._current().record
+
+    @property
+    def result(self) -> Result:
+        """The run so far."""
+        state = self._current()
+        if state.best.failed and self.stopped:
+            cause = self._evaluate.first_error
+            raise GenofuzzError(
+                f"All {state.record['evaluations']:,} evaluations failed or scored NaN, so there is no result."
+                + (f" The first failure: {cause}" if cause else " Try the fitness on a tree from schema.sample().")
+            ) from cause
+        return state.result(self.schema, self.settings.seed or 0, self.stopped)
+
+    def close(self) -> None:
+        try:
+            if self._folder and self._state and self._release.alive:
+                self._folder.save(self._state, self.settings, self.stopped or "interrupted")
+        finally:
+            self._release()
+
+    def __enter__(self) -> Evolution:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _set_up(self, given: dict[str, Any], resources: ExitStack) -> None:
+        settings, schema, fitness = Settings.of(given), self.schema, self.fitness
+        if hasattr(fitness, "prepare"):
+            fitness.prepare(schema)
+        found = None
+        if settings.out is not None:
+            marks = {"fitness": fingerprint(fitness), "data": fingerprint(settings.data)}
+            self._folder = RunFolder(settings.out, schema, marks, settings.resume)
+            resources.callback(self._folder.close)
+            found = self._folder.found
+            settings = Settings.of(given, found and found["settings"])
+        self.settings = settings = replace(settings, seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed)
+        starts = [schema.parse(t) if isinstance(t, str) else validate(schema, t) for t in listed(settings.initial)]
+        self.operators = Operators(schema, settings.max_size, settings.max_depth, settings.integer_rate, starts)
+        seeds = fitness.seeds(schema) if hasattr(fitness, "seeds") and not found else []
+        self._starts = [*starts, *filter(self.operators.fits, (validate(schema, tree) for tree in seeds))]
+        self._selection, self._breeder = Selection(settings), Breeder(schema, fitness, self.operators, settings)
+        self._evaluate = Evaluator(fitness, self.operators, settings)
+        resources.callback(self._evaluate.close)
+        if self._folder:
+            self._folder.describe(settings)
+        if self._folder and found:
+            judged = [found["marks"]["fitness"], *(listed(found["settings"].get(name)) for name in _JUDGING)]
+            same = judged == [marks["fitness"], *(listed(settings.stored().get(name)) for name in _JUDGING)]
+            self._resume(State.load(found["state"], schema), rescore=not same)
+
+    def _resume(self, state: State, rescore: bool) -> None:
+        if rescore:
+            trees = [individual.tree for individual in state.population]
+            trees += [state.best.tree] * (state.best.tree not in trees)
+            fresh = advance(None, self._evaluate(trees, state.generation), self._selection, 0)
+            state.record.update({name: fresh.record[name] for name in ("score", "mean", "stalled")})
+            state = replace(state, population=fresh.population, front=fresh.front, best=fresh.best)
+        self._selection.learn_objectives(state.population)
+        self._state = state
+        self.stopped = self._reason_to_stop()
+
+    def _next_trees(self, rng: Random) -> list[Node]:
+        state, settings = self._state, self.settings
+        wanted = self._selection.offspring() if state else settings.population
+        if settings.max_evaluations and not self.stopped:
+            wanted = min(wanted, settings.max_evaluations - (state.record["evaluations"] if state else 0))
+        if state is None:
+            return self.operators.population(wanted, rng, settings.init, self._starts)
+        parents = [parent.tree for parent in self._selection.parents(state.population, wanted, rng)]
+        return self._breeder.children(parents, [individual.tree for individual in state.population], rng)
+
+    def _reason_to_stop(self) -> str | None:
+        state, settings = self._current(), self.settings
+        target = settings.target
+        rules = {
+            "target": target is not None and any(self._selection.reaches(i.score, target) for i in state.front),
+            "generations": state.generation >= settings.generations,
+            "evaluations": settings.max_evaluations and state.record["evaluations"] >= settings.max_evaluations,
+            "stall": settings.stall and state.record["stalled"] >= settings.stall,
+            "time": settings.max_seconds and state.seconds >= settings.max_seconds,
+        }
+        return next((reason for reason, holds in rules.items() if holds), None)
+
+    def _save(self) -> None:
+        if self._folder:
+            self._folder.save(self._current(), self.settings, self.stopped)
+
+    def _current(self) -> State:
+        if self._state is None:
+            raise GenofuzzError("No generation has been made yet. Call step() first.")
+        return self._state
+
+
+_JUDGING = ("maximize", "selection")
+"""The settings that, with the fitness, decide what a stored score means."""
+
+
+def _asks_to_stop(answer: object) -> bool:
+    return type(answer).__name__ == "bool" and bool(answer)  # Python's or NumPy's, but not the count that write() gives
+
+
+@contextmanager
+def _own_random() -> Iterator[None]:
+    state = global_random_state()
+    try:
+        yield
+    finally:
+        restore_global_random(state)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Trees hold no cycles, and the collector's passes over new ones would cost a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    ours = threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
