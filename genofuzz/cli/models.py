@@ -61,6 +61,7 @@ def fit(
     command = dict(locals())
     from genofuzz import plugins
     from genofuzz.evolution.folder import load_population
+    from genofuzz.files import write_text
     from genofuzz.learning import fitting, storage
     from genofuzz.learning.tables import read_sheet
 
@@ -78,7 +79,7 @@ def fit(
             model.save(out / storage.MODEL_FILE, keep_rows)
         _print(model, json_)
         if out:
-            storage.write_text(out / "report.html", model.report())
+            write_text(out / "report.html", model.report())
     saved = f"Saved {out / storage.MODEL_FILE} and {out / 'report.html'}." if out else None
     typer.echo(f"\n{saved or 'Add --out DIR to save the model and a report.'}", err=True)
 

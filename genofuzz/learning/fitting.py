@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from genofuzz.errors import GenofuzzError
+from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.evolution.loop import evolve
 from genofuzz.evolution.result import Result
 from genofuzz.evolution.settings import Settings
 from genofuzz.grammar.loading import load_grammar
 from genofuzz.grammar.schema import Schema
+from genofuzz.grammar.syntax import DATA_PARAMETERS
 from genofuzz.learning.dataset import Dataset, make_dataset
 from genofuzz.learning.learner import Learner, Predictor
 from genofuzz.learning.model import Model, Training, predict_scaled
@@ -63,11 +65,17 @@ def fit(
     data = X if isinstance(X, Dataset) else make_dataset(X, y, sample_weight, ordered=ordered, keep=keep)
     schema = learner_schema(learner, data, grammar, params)
 
+    settings = {name: value for name, value in settings.items() if value is not None}
+
     def search(rows: Dataset, name: str, given: Mapping[str, Any]) -> tuple[Predictor, Result]:
         fitness = learner.fitness(rows)
-        folder = {} if out is None else {"out": Path(out) / name}
+        folder = {} if out is None else {"out": Path(out) / name, "data": (data.X, data.y, data.weight)}
         result = evolve(schema, fitness, **{**learner.settings(rows), **folder, **given})
-        return learner.predictor(fitness, result), result
+        with warnings.catch_warnings():
+            if name == HELD_OUT_SEARCH:
+                # What a learner says of a model matters only for the one that the user gets.
+                warnings.simplefilter("ignore", GenofuzzWarning)
+            return learner.predictor(fitness, result), result
 
     if len(data) < MIN_ROWS_TO_HOLD_OUT:
         predictor, result = search(data, FINAL_SEARCH, settings)
@@ -76,9 +84,9 @@ def fit(
     train, test = _split(data)
     predictor, first = search(train, HELD_OUT_SEARCH, {**settings, **_budgets(settings, 2 / 3)})
     predicted = predict_scaled(predictor, test)
-    generations = {"generations": Settings().generations, **learner.settings(data), **settings}["generations"]
-    rest = {**settings, **_budgets(settings, 1 / 3), "initial": first.population}
-    rest["generations"] = generations and (generations + 1) // 2
+    generations = Settings.of({**learner.settings(data), **settings, "out": out}).generations
+    rest = {**settings, **_budgets(settings, 1 / 3), "initial": first.population, "seed": first.seed}
+    rest["generations"] = (generations + 1) // 2
     if first.stopped == "interrupted":
         # A checkpoint of this stopgap would be in the way of a resume.
         rest |= {"generations": 0, "out": None, "resume": False}
@@ -95,7 +103,7 @@ def learner_schema(
         if params:
             raise GenofuzzError("A schema's parameters are fixed. Pass them to load_grammar, or pass the file here.")
         return grammar
-    return load_grammar(grammar or learner.grammar, params={"inputs": data.X.shape[1], **(params or {})})
+    return load_grammar(grammar or learner.grammar, {**dict.fromkeys(DATA_PARAMETERS, data.X.shape[1]), **(params or {})})
 
 
 def _split(data: Dataset) -> tuple[Dataset, Dataset]:

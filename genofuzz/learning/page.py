@@ -35,9 +35,15 @@ def notebook_html(model: Model) -> str:
 
 
 def _section(section: Section) -> str:
-    code = f"<pre>{_text(section.code)}</pre>" if section.code else ""
-    parts = [_paragraphs(section.text), _table(section), _figures(section), code]
-    return f"<h2>{_text(section.title)}</h2>{''.join(parts)}"
+    words = _paragraphs(section.text) + _table(section)
+    figures = "".join(_figure(caption, figure) for caption, figure in section.figures.items())
+    if section.gallery:
+        beside = 0 < len(section.rows) <= 3 and len(section.figures) <= 3
+        opening = f'<div class="gallery"><div>{words}</div>' if beside else f'{words}<div class="gallery">'
+        body = f"{opening}{figures}</div>"
+    else:
+        body = words + (_slider(section, figures) if len(section.figures) > 1 else figures)
+    return f"<h2>{_text(section.title)}</h2>{body}" + (f"<pre>{_text(section.code)}</pre>" if section.code else "")
 
 
 def _paragraphs(text: str) -> str:
@@ -61,12 +67,7 @@ def _table(section: Section) -> str:
     return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>'
 
 
-def _figures(section: Section) -> str:
-    figures = "".join(_figure(caption, figure) for caption, figure in section.figures.items())
-    if section.gallery:
-        return f'<div class="gallery">{figures}</div>'
-    if len(section.figures) < 2:
-        return figures
+def _slider(section: Section, figures: str) -> str:
     last = len(section.figures) - 1
     start = next((k for k, caption in enumerate(section.figures) if caption == section.shown), 0)
     slider = f'<input type="range" min="0" max="{last}" value="{start}" aria-label="{_text(section.title)}">'

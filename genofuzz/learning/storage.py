@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import re
 from collections.abc import Mapping
 from os import PathLike
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from genofuzz.errors import GenofuzzError
+from genofuzz.files import write_text
 from genofuzz.learning.encoding import Encoding
 from genofuzz.learning.learner import Learner, Predictor
 from genofuzz.learning.validation import Validation
@@ -37,19 +37,7 @@ def write(
         "predictor": predictor,
         "validation": validation and validation.state(),
     }
-    write_text(path, json.dumps(document, allow_nan=False, default=lambda array: array.tolist()) + "\n")
-
-
-def write_text(path: str | PathLike[str], text: str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one whole."""
-    draft = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        if draft.exists():
-            draft.unlink()
-        raise GenofuzzError(f"Cannot write {path}: {error.strerror}.") from None
+    write_text(Path(path), json.dumps(document, allow_nan=False, default=lambda array: array.tolist()) + "\n")
 
 
 def read(
@@ -66,6 +54,8 @@ def read(
         encoding = Encoding.load(document["encoding"])
         predictor = learner.load(document["predictor"], encoding)
         validation = None if document["validation"] is None else Validation.load(document["validation"])
+        # Damage that a learner's `load` let through should show now, and not in the middle of the user's work.
+        list(map(str, [*predictor.rules(), *predictor.notes()]))
         if predictor.predict(np.zeros((2, len(encoding.features)))).shape != (2,):
             raise ValueError("its rules do not match its columns")
     except KeyError as error:
