@@ -24,7 +24,9 @@ def convert(key: str, text: str, declared: Any) -> Any:
     if not expected:
         raise GenofuzzError(f"The option '{key}' cannot be read from '{text}'. Give it from Python.")
     nearest = suggest(text, words)
-    raise GenofuzzError(f"The option '{key}' must be {expected}, not '{text}'. {nearest * nearest.startswith('Did')}".strip())
+    raise GenofuzzError(
+        f"The option '{key}' must be {expected}, not '{text}'. {nearest * nearest.startswith('Did')}".strip()
+    )
 
 
 def _read(key: str, text: str, kind: Any) -> Any:

@@ -7,7 +7,7 @@ import sys
 import types
 import typing
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -51,7 +51,9 @@ def load_plugin(name: str) -> Any:
         return _registered[name]
     entries = list(entry_points(group=GROUP, name=name))
     if not entries:
-        raise GenofuzzError(f"There is no plugin '{name}'. {suggest(name, names())} For a file, write FILE.py:FUNCTION.")
+        raise GenofuzzError(
+            f"There is no plugin '{name}'. {suggest(name, names())} For a file, write FILE.py:FUNCTION."
+        )
     if len({entry.value for entry in entries}) > 1:
         raise GenofuzzError(f"{' and '.join(map(_package, entries))} each have a plugin '{name}'. Uninstall one.")
     try:
@@ -72,7 +74,9 @@ def is_learner(plugin: Any) -> bool:
 def load_learner(name: str) -> type[Learner[Any]]:
     plugin: type[Learner[Any]] = load_plugin(name)
     if not is_learner(plugin):
-        raise GenofuzzError(f"'{name}' is a fitness, not a learner. Run it with: genofuzz evolve GRAMMAR --fitness {name}")
+        raise GenofuzzError(
+            f"'{name}' is a fitness, not a learner. Run it with: genofuzz evolve GRAMMAR --fitness {name}"
+        )
     return plugin
 
 
@@ -119,7 +123,9 @@ def _arguments(name: str, function: Any, options: Mapping[str, Any], data: dict[
     parameters, arguments = _options(function, skip), dict(data)
     for key, value in options.items():
         if key.replace("-", "_") not in parameters:
-            raise GenofuzzError(f"'{name}' has no option '{key}'. {suggest(key, [p for p in parameters if p not in data])}")
+            raise GenofuzzError(
+                f"'{name}' has no option '{key}'. {suggest(key, [p for p in parameters if p not in data])}"
+            )
         parameter = parameters[key.replace("-", "_")]
         text = isinstance(value, str)
         arguments[parameter.name] = convert(key, value, _declared(function, parameter)) if text else value
@@ -149,19 +155,7 @@ def _package(entry: EntryPoint) -> str:
 
 
 def _from_file(path: Path, member: str | None) -> Any:
-    import cloudpickle
-
-    source, before = Source.read(path), dict(_registered)
-    module = types.ModuleType(f"genofuzz_file_{path.stem}")
-    module.__file__ = str(path.absolute())
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.absolute().parent))  # as for a script, so that it can import its neighbours
-    try:
-        exec(compile(source.text, module.__file__, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise GenofuzzError(f"{path} could not be loaded. {_where(error, module.__file__)}") from error
-    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
-    own = {key: plugin for key, plugin in _registered.items() if before.get(key) is not plugin}
+    module, own = _run_file(Source.read(path), str(path.absolute()))
     found = {key: value for key, value in vars(module).items() if callable(value)} | own
     if member is None and len(own) == 1:
         return next(iter(own.values()))
@@ -169,6 +163,29 @@ def _from_file(path: Path, member: str | None) -> Any:
         local = [key for key, value in found.items() if key in own or value.__module__ == module.__name__]
         raise GenofuzzError(f"Name a function of {path}, as in {path}:NAME. {suggest(member or '', local)}")
     return found[member]
+
+
+@cache
+def _run_file(source: Source, file: str) -> tuple[types.ModuleType, dict[str, Any]]:
+    """The module that a user's file makes, and the plugins that it registers."""
+    import cloudpickle
+
+    module, before = types.ModuleType(f"genofuzz_file_{Path(file).stem}"), dict(_registered)
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(Path(file).parent))  # as for a script, so that it can import its neighbours
+    try:
+        exec(compile(source.text, file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise GenofuzzError(f"{source.name} could not be loaded. {_where(error, file)}") from error
+    # Workers cannot import these, so they travel by value.
+    for loaded in list(sys.modules.values()):
+        if (
+            Path(getattr(loaded, "__dict__", {}).get("__file__") or "/").parent == Path(file).parent
+            and loaded.__name__ in sys.modules
+        ):
+            cloudpickle.register_pickle_by_value(loaded)
+    return module, {key: plugin for key, plugin in _registered.items() if before.get(key) is not plugin}
 
 
 def _where(error: BaseException, file: str) -> str:

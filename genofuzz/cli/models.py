@@ -73,7 +73,7 @@ def fit(
     dataset = _dataset(source, target, inputs, drop, weights, lags)
     schema = fitting.learner_schema(chosen, dataset, grammar, shared.grammar_params(param))
     initial = {"initial": load_population(start / fitting.FINAL_SEARCH, schema)} if start else {}
-    with shared.search("fit", command, files=[data, knowledge, grammar]) as settings:
+    with shared.search("fit", command) as settings:
         model = fitting.fit(chosen, dataset, grammar=schema, **initial, **settings)
         if out:
             model.save(out / storage.MODEL_FILE, keep_rows)

@@ -52,17 +52,19 @@ class RunFolder:
         if not resume or not _newest(self.path).exists():
             return None
         found = _read(self.path)
+        if found["marks"]["data"] != self.marks["data"]:
+            raise GenofuzzError(f"The data changed since the run in {self.path} began. Restore it, or start a new run.")
         if (found["grammar"]["text"], found["grammar"]["params"]) != (self.schema.source.text, self.schema.params):
             raise GenofuzzError(
                 f"The grammar or its parameters changed since the run in {self.path} began. "
                 f"Restore it from grammar.{found['grammar']['notation']} there, or start a new run."
             )
-        if found["marks"]["data"] != self.marks["data"]:
-            raise GenofuzzError(f"The data changed since the run in {self.path} began. Restore it, or start a new run.")
         return found
 
     def describe(self, settings: Settings) -> None:
-        versions = {"python": platform.python_version()} | {n: version(n) for n in ("genofuzz", "deap", "lark", "numpy")}
+        versions = {"python": platform.python_version()} | {
+            n: version(n) for n in ("genofuzz", "deap", "lark", "numpy")
+        }
         described = {"settings": settings.stored(), "params": self.schema.params, "versions": versions}
         write_text(self.path / "settings.json", _json(described, indent=2) + "\n")
         grammar = self.path / f"grammar.{self.schema.notation}"

@@ -65,7 +65,9 @@ class Evolution:
         self._folder: RunFolder | None = None
         with ExitStack() as resources, _own_random():
             self._set_up(settings, resources)
-            self._release = weakref.finalize(self, resources.pop_all().close)
+            self.resources = resources.pop_all()
+            """What `close` ends."""
+        self._release = weakref.finalize(self, self.resources.close)
 
     def step(self) -> dict[str, Any]:
         """Make and score the next generation, and return its record."""
@@ -140,7 +142,9 @@ class Evolution:
             resources.callback(self._folder.close)
             found = self._folder.found
             settings = Settings.of(given, found and found["settings"])
-        self.settings = settings = replace(settings, seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed)
+        self.settings = settings = replace(
+            settings, seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed
+        )
         starts = [schema.parse(t) if isinstance(t, str) else validate(schema, t) for t in listed(settings.initial)]
         self.operators = Operators(schema, settings.max_size, settings.max_depth, settings.integer_rate, starts)
         seeds = fitness.seeds(schema) if hasattr(fitness, "seeds") and not found else []

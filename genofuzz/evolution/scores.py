@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from genofuzz.genotype.validation import validate
 
 Fitness = Callable[[Any], Any]
 Value = float | tuple[float, ...]
-FunctionT = TypeVar("FunctionT")
 
 WATCHED_CALLS = 32
 CHEAP_SECONDS = 5e-4
@@ -75,7 +74,7 @@ class Batch:
     """A fitness that takes a list of trees."""
 
     def __init__(self, function: Fitness) -> None:
-        self.__wrapped__ = function
+        self.__wrapped__, self.__doc__ = function, function.__doc__
 
     def __call__(self, trees: Sequence[Node]) -> Any:
         return self.__wrapped__(trees)
@@ -180,7 +179,9 @@ class Scorer:
             try:
                 improved = validate(self.space, improved)
             except GenofuzzError as error:
-                raise GenofuzzError(f"The fitness handed back a tree that the grammar does not allow. {error}") from None
+                raise GenofuzzError(
+                    f"The fitness handed back a tree that the grammar does not allow. {error}"
+                ) from None
         else:
             improved = None
         cases = np.array(cases, dtype=float).ravel() if self.case_sign and cases is not None else None

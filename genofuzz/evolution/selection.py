@@ -91,7 +91,9 @@ class Selection:
             return parents
         scored = [individual for individual in population if not individual.failed] if method == "lexicase" else []
         if scored:
-            picks = lexicase([individual.cases for individual in scored], count, np.random.default_rng(rng.getrandbits(64)))
+            picks = lexicase(
+                [individual.cases for individual in scored], count, np.random.default_rng(rng.getrandbits(64))
+            )
             return [scored[pick] for pick in picks]
         size = self.settings.tournament or (2 if len(self.weights) > 1 or method == "nsga2" else 7)
         chosen: list[Individual] = tools.selTournament(population, count, size, fit_attr="rank")

@@ -112,7 +112,9 @@ class Settings:
         for name in _WHOLE:
             value, least = getattr(self, name), _LEAST.get(name, 1)
             if value is not None:
-                self._need(name, isinstance(value, Integral) and int(value) >= least, f"a whole number, {least} or more")
+                self._need(
+                    name, isinstance(value, Integral) and int(value) >= least, f"a whole number, {least} or more"
+                )
                 object.__setattr__(self, name, int(value))
         for name in ("crossover", "mutation", "integer_rate"):
             value = getattr(self, name)

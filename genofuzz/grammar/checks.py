@@ -33,7 +33,9 @@ def check(space: Space, source: Source) -> list[str]:
     if space.constraints:
         _find_witness(space, source)
     reachable = space.reachable()
-    unreachable = {kind.offset: kind for kind in space.kinds if kind not in reachable and not (kind.parts and kind.variables)}
+    unreachable = {
+        kind.offset: kind for kind in space.kinds if kind not in reachable and not (kind.parts and kind.variables)
+    }
     return [str(source.error(at, f"{_name(kind)} is never reached from the root.")) for at, kind in unreachable.items()]
 
 

@@ -94,7 +94,9 @@ class Schema(Space):
         if values.keys() != kind.positions.keys():
             for name in values:
                 self.variable(label, name)
-            raise GenofuzzError(f"'{label}' needs a value for {', '.join(v for v in kind.positions if v not in values)}.")
+            raise GenofuzzError(
+                f"'{label}' needs a value for {', '.join(v for v in kind.positions if v not in values)}."
+            )
         if below or kind.slots:
             validation.check_children(kind, below)
         return make(kind, below, tuple([variable.gene(values[variable.name]) for variable in kind.variables]))
