@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from genofuzz.evolution.result import Result
     from genofuzz.evolution.scores import FitnessError, Score, batch
     from genofuzz.evolution.settings import Settings
+    from genofuzz.evolution.toolbox import deap_toolbox
     from genofuzz.genotype.node import Node
     from genofuzz.genotype.operators import Operators
     from genofuzz.genotype.variable import Variable
@@ -33,6 +34,7 @@ _HOMES = {
     "evolution.result": ["Result"],
     "evolution.scores": ["FitnessError", "Score", "batch"],
     "evolution.settings": ["Settings"],
+    "evolution.toolbox": ["deap_toolbox"],
     "genotype.node": ["Node"],
     "genotype.operators": ["Operators"],
     "genotype.variable": ["Variable"],
@@ -73,6 +75,7 @@ __all__ = [
     "Source",
     "Variable",
     "batch",
+    "deap_toolbox",
     "evolve",
     "fit",
     "fitness",

@@ -60,7 +60,7 @@ def load_plugin(name: str) -> Any:
         plugin = entries[0].load()
     except (Exception, SystemExit) as error:
         raise GenofuzzError(
-            f"The plugin '{name}' is broken: {type(error).__name__}: {error}. Repair or uninstall {_package(entries[0])}."
+            f"The plugin '{name}' is broken: {type(error).__name__}: {error}. Mend or remove {_package(entries[0])}."
         ) from error
     if not callable(plugin):
         raise GenofuzzError(f"The plugin '{name}' is broken: {entries[0].value} is neither a function nor a class.")
@@ -95,7 +95,7 @@ def load_fitness(name: str, options: Mapping[str, Any] | None = None, data: tupl
     wanted = [part for part in ("X", "y") if part in parameters[not makes_fitness :]]
     if data is not None and not wanted:
         raise GenofuzzError(f"'{name}' takes no data. Give it parameters named X and y, or leave out --data.")
-    given = {part: value for part, value in zip(("X", "y"), data or (), strict=False) if part in wanted}
+    given: dict[str, Any] = {part: value for part, value in zip(("X", "y"), data or (), strict=False) if part in wanted}
     arguments = _arguments(name, function, options or {}, given, skip=0 if makes_fitness else 1)
     if makes_fitness:
         return function(**arguments)
@@ -104,7 +104,7 @@ def load_fitness(name: str, options: Mapping[str, Any] | None = None, data: tupl
     return partial(function, **arguments) if function is plugin else type(plugin)(partial(function, **arguments))
 
 
-def configure(learner: type[PluginT] | Any, options: Mapping[str, Any]) -> Any:
+def configure(learner: Any, options: Mapping[str, Any]) -> Any:
     """A learner with these options. Text is converted to the type that the option declares."""
     return learner(**_arguments(learner.name, learner, options, {}, skip=0))
 

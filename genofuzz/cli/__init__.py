@@ -21,7 +21,7 @@ for _command in (
     *(models.fit, models.predict, models.show, models.export),
     *(runs.evolve, runs.resume, grammars.check, grammars.sample, registry.plugins, scaffold.new),
 ):
-    app.command()(_command)
+    app.command(short_help=_command.__doc__)(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -34,7 +34,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show it.")] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Grammar-driven genetic programming, with learners for readable fuzzy models."""
 

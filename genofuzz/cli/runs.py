@@ -141,8 +141,8 @@ def _fitness(command: dict[str, Any]) -> tuple[Any, dict[str, Any], dict[str, in
         learner, rows = plugins.configure(plugin, options), make_dataset(X, y)
         defaults = {} if command["preset"] else dict(learner.settings(rows))
         return learner.fitness(rows), defaults | {"data": (X, y)}, {"inputs": rows.X.shape[1]}
-    X, y = X.to_numpy(), y.to_numpy()
-    return plugins.load_fitness(command["fitness"], options, (X, y)), {"data": (X, y)}, {"inputs": X.shape[1]}
+    arrays = X.to_numpy(), y.to_numpy()
+    return plugins.load_fitness(command["fitness"], options, arrays), {"data": arrays}, {"inputs": X.shape[1]}
 
 
 def _directions(objectives: str | None, maximize: bool) -> bool | tuple[bool, ...]:

@@ -20,8 +20,10 @@ class Breeder:
         self.schema, self.operators, self.settings = schema, operators, settings
         self.mutate: Callable[[Node, Random], Node] = operators.mutate
         self.cross: Callable[[Node, Node, Random], Node] = operators.cross
-        guided = getattr(fitness, "mutate", None)
-        if mutate := settings.mutate or (guided and (lambda tree, rng: guided(tree, rng, operators))):
+        mutate = settings.mutate
+        if not mutate and hasattr(fitness, "mutate"):
+            mutate = lambda tree, rng: fitness.mutate(tree, rng, operators)  # noqa: E731
+        if mutate:
             self.mutate = lambda tree, rng: self._accepted(mutate(tree, rng)) or operators.mutate(tree, rng)
         if cross := settings.cross:
             self.cross = lambda tree, donor, rng: self._accepted(cross(tree, donor, rng)) or tree

@@ -1,4 +1,4 @@
-"""Who survives and who breeds. All use of DEAP is in this module."""
+"""Who survives and who breeds. This is the only module that imports DEAP."""
 
 from __future__ import annotations
 

@@ -77,8 +77,8 @@ def list_moves(kind: Kind) -> list[Move]:
     if kind.free is None:
         return []
     slot = kind.slots[kind.free]
-    resizing: list[Move] = [add, delete] * 3 * (slot.low < slot.high)
-    return [*resizing, *[swap, move, reverse] * (slot.high > 1 and not _sorted(slot))]
+    resizing: list[Move] = [add, delete]
+    return [*resizing * 3 * (slot.low < slot.high), *[swap, move, reverse] * (slot.high > 1 and not _sorted(slot))]
 
 
 def _sorted(slot: Slot) -> bool:

@@ -177,7 +177,7 @@ def _limits(space: Space, max_size: int | None, max_depth: int | None) -> tuple[
         max_depth = root.sizes[-1][0] + SPARE_LEVELS if endless and max_size is None else MAX_DEPTH
     if max_depth < root.least_depth:
         raise GenofuzzError(
-            f"max_depth is {max_depth}, but the grammar's shallowest tree has depth {root.least_depth}. Raise max_depth."
+            f"max_depth is {max_depth}, but the grammar's shallowest tree has depth {root.least_depth}. Raise it."
         )
     least = root.least(max_depth)
     if max_size is None:

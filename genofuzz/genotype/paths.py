@@ -21,7 +21,7 @@ def pick(node: Node, random: Callable[[], float]) -> tuple[Node, Path]:
             if index < child.size:
                 break
             index -= child.size
-            position += 1  # noqa: SIM113
+            position += 1
         path.append((node, position))
         node = child
     return node, path

@@ -48,7 +48,7 @@ class Space:
 
     def holding(self, kinds: Iterable[Kind]) -> set[Kind]:
         """The kinds whose trees can hold a node of one of `kinds`, those included."""
-        return {part for part in reach(kinds, self._above.__getitem__) if isinstance(part, Kind)}
+        return {part for part in reach(list[Extent](kinds), self._above.__getitem__) if isinstance(part, Kind)}
 
     def reachable(self) -> set[Extent]:
         return reach([self.root], below)

@@ -63,7 +63,7 @@ class Variable:
             if self.continuous:
                 return float(value) + 0.0  # -0.0 becomes 0.0: equal values must make equal trees
             if value % 1 == 0:
-                return math.floor(value)
+                return int(float(value))
         kind = "a number" if self.continuous else "a whole number"
         raise GenofuzzError(f"{self.name} must be {kind} from {self.low} to {self.high}, not {value!r}.")
 

@@ -1,11 +1,11 @@
 """From a BNF sentence to its smallest tree: Earley's algorithm, taking items in Knuth's order of least cost."""
 
 import heapq
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
-from os.path import commonprefix
+from itertools import count, takewhile
 from typing import Any
 
 from genofuzz.errors import GenofuzzError, LocatedError, Source
@@ -58,8 +58,9 @@ class SentenceParser:
 
     def _symbols(self, kind: Kind) -> list[Symbol]:
         symbols: list[Symbol] = [*kind.variables]
-        for part, slot in zip(kind.parts or (), [*kind.slots, ""], strict=True):
-            symbols += [*(layout.marked_literal(part) if self.soft_breaks else [part]), slot]
+        for position, part in enumerate(kind.parts or ()):
+            symbols += layout.marked_literal(part) if self.soft_breaks else [part]
+            symbols += kind.slots[position : position + 1]
         return [symbol for symbol in symbols if symbol != ""]
 
     def _may_vanish(self, symbol: Symbol) -> bool:
@@ -183,7 +184,7 @@ class _Chart:
             return
         if text.startswith(symbol, position):
             yield position + len(symbol), 0, ()
-        elif shared := len(commonprefix([symbol, text[position : position + len(symbol)]])):
+        elif shared := sum(takewhile(bool, map(operator.eq, symbol, text[position : position + len(symbol)]))):
             self._want(position + shared, symbol[shared:])
         if symbol == "\n" and self.parser.soft_breaks:  # blank lines are dropped, so a new line may leave no trace
             beside = text[max(position - 1, 0) : position + 1]
