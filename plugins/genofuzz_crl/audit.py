@@ -15,7 +15,7 @@ from genofuzz_crl.compromise import Demands
 from genofuzz_crl.constraints import OwnConstraint
 from genofuzz_crl.degrees import weakest
 from genofuzz_crl.fitness import PenalizedRisk
-from genofuzz_crl.layout import FIRST_VARIANCES, Structure
+from genofuzz_crl.layout import FIRST_VARIANCES
 from genofuzz_crl.model import SplineModel
 from genofuzz_crl.solver import Solution
 from genofuzz_crl.statements import Statement
@@ -23,6 +23,7 @@ from genofuzz_crl.verdicts import PathStep, Verdict
 
 _PATH = (0.0, 0.03, 0.1, 0.3, 1.0, 10.0)
 """Multiples of λ."""
+_INSISTING = 1e9
 
 
 class Audit:
@@ -38,33 +39,29 @@ class Audit:
         added = [(self.solver.workshop.axis(j, fitness.genotype.order(j, 3), 3),) for j in lacking]
         variances = np.vstack([structure.variances, *[FIRST_VARIANCES] * len(added)])
         self.structure = replace(structure, grids=(*structure.grids, *added), variances=variances)
+        self.loose = replace(self.structure, variances=np.maximum(variances, 100.0))
 
     def verdicts(self) -> list[Verdict]:
         if not self.items:
             return []
         whole = self._solved(self.demands)
-        others = [self._solved(self._without([item])) for item in self.items]
-        rivals: list[dict[str, None]] = [{} for _ in self.items]
-        for i, (item, other) in enumerate(zip(self.items, others, strict=True)):
-            if whole and other:
-                for rival, freed in zip([own for own in self.weighed if own is not item], other.degrees, strict=True):
-                    if freed > whole.degrees[self.weighed.index(rival)] + 0.1:
-                        rivals[i][rival.text] = rivals[self.items.index(rival)][item.text] = None
         found = dict(zip(map(id, self.weighed), self._degrees(self.model), strict=True))
+        clashes = [pair for item in self.weighed if found[id(item)][0] < 0.9 for pair in self._clashes(item)]
         verdicts = []
-        for item, other, conflicts in zip(self.items, others, rivals, strict=True):
+        for item in self.items:
             degree, where = found.get(id(item), (1.0, ""))
-            free, bound = self._errors(other), self._errors(whole)
+            free, bound = self._errors(self._solved(self._without([item]))), self._errors(whole)
             cost = self._rise(free, bound)
             if degree < 0.9:
                 alone = self._without([rival for rival in self.weighed if rival is not item])
-                bound = self._errors(self._solved(replace(alone, weight=1e9)))
+                bound = self._errors(self._solved(replace(alone, weight=_INSISTING)))
             rise = self._rise(free, bound)
             opposed = rise > 0.02 and self.rows.weight.sum() * math.log1p(rise) > 12
             worst = np.argsort(self.rows.weight * (free - bound).round(9), kind="stable")[: 5 * (opposed or rise > 0.1)]
             rows = tuple(self.rows.rows[worst].tolist())
+            conflicts = tuple(own.text for own in self.items if {id(item), id(own)} in clashes)
             line, sharp = (item.line, item.sharp) if isinstance(item, Statement) else (None, False)
-            verdicts.append(Verdict(item.text, line, sharp, degree, where, cost, bool(opposed), rows, tuple(conflicts)))
+            verdicts.append(Verdict(item.text, line, sharp, degree, where, cost, bool(opposed), rows, conflicts))
         return verdicts
 
     def path(self) -> list[PathStep]:
@@ -83,11 +80,20 @@ class Audit:
             steps.append(PathStep(weight, rmse, degree, tuple(degrees), own.model))
         return steps
 
+    def _clashes(self, item: Statement | OwnConstraint) -> list[set[int]]:
+        """This statement paired with each that cannot hold beside it as well as alone, whatever the data."""
+
+        def reached(*kept: Statement | OwnConstraint) -> float:
+            demands = self._without([own for own in self.items if own not in kept])
+            found = self.solver.solve(self.loose, replace(demands, weight=_INSISTING, conjunction=math.fsum), 0)
+            return sum(found.degrees) if found else math.nan
+
+        alone, others = reached(item), [own for own in self.items if own is not item]
+        return [{id(item), id(own)} for own in others if reached(item, own) < alone + reached(own) - 0.15]
+
     def _solved(self, demands: Demands, thorough: bool = False) -> Solution | None:
         """From the winner's variances and from loose ones, since a stiff model never learns what it is missing."""
-        loose = replace(self.structure, variances=np.maximum(self.structure.variances, 1.0))
-        starts: list[Structure] = [self.structure, loose] if thorough else [loose]
-        found = [self.solver.solve(start, demands, 3, thorough) for start in starts]
+        found = [self.solver.solve(start, demands, 3, thorough) for start in (self.structure, self.loose)]
         return min(filter(None, found), key=lambda solution: solution.score, default=None)
 
     def _without(self, dropped: list[object]) -> Demands:

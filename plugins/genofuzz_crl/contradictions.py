@@ -97,8 +97,8 @@ def _ticks(clauses: Sequence[Clause], j: int, domain: Box) -> gf.Array:
 def _along(clause: Clause, j: int, ticks: gf.Array, pin: float | None, domain: Box) -> gf.Array:
     """What the clause takes from the values along one input: those inside its region, or their differences."""
     region, identity = clause.region(domain), np.eye(len(ticks))
-    inside = (ticks >= region.low[j]) & (ticks <= region.high[j])
-    rows, at = identity[inside if pin is None else np.full(inside.sum(), np.searchsorted(ticks, pin))], ticks[inside]
+    inside = (ticks >= region.low[j] - 1e-8) & (ticks <= region.high[j] + 1e-8)
+    rows, at = identity[inside if pin is None else np.full(inside.sum(), np.abs(ticks - pin).argmin())], ticks[inside]
     for step in range(1, 1 + clause.quantity.derivative * (clause.quantity.input == j)):
         rows = step * np.diff(rows, axis=0) / (at[step:] - at[:-step])[:, None]
     return np.asarray(rows)

@@ -14,6 +14,8 @@ from genofuzz_crl.model import Link
 from genofuzz_fuzzy.insensitive import insensitive_loss, reweighted
 
 VARIANCE_RANGE = (1e-5, 1e7)
+_POOLING = (2.0, 3.0)
+"""How many coefficients' worth of pull draws a trend's variance, and a roughness's, toward those of like grids."""
 _OUTLIER = 4.0
 """Under the ε-insensitive loss a residual counts for at most this many typical ones. Its pull is the same."""
 
@@ -90,6 +92,11 @@ class Posterior:
         root, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
         if failed or not math.isfinite(squares.total):
             raise np.linalg.LinAlgError
+        # Like variances share an inverse-gamma prior, so that few rows cannot single out one grid by chance.
+        kinds, own = layout.kinds, variances.ravel()
+        self.pooling = np.tile(_POOLING, len(variances))
+        self.pooled = np.bincount(kinds)[kinds] / np.bincount(kinds, 1 / own)[kinds]
+        self.unlikeness = float(self.pooling @ np.log(own / self.pooled)) / 2
         self.occam = float(np.log(root.diagonal()).sum() - np.log(self.precision[1:]).sum() / 2)
         """The price of the model's freedom, in nats."""
         self.whitening: gf.Array = dtrtri(root, lower=True, overwrite_c=True)[0]
@@ -104,5 +111,5 @@ class Posterior:
         count = self.variances.size
         determined = np.bincount(self.groups, 1 - (spread * self.precision)[1:], count)
         used = np.bincount(self.groups, theta[1:] ** 2, count) * self.rows / squares
-        variances = np.divide(used, determined, out=self.variances.flatten(), where=determined > 1e-9)
+        variances = (used + self.pooling * self.pooled) / (np.maximum(determined, 0.0) + self.pooling)
         return np.clip(variances, *VARIANCE_RANGE).reshape(-1, 2)

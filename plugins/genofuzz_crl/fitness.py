@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from random import Random
 from typing import Any
 
 import genofuzz as gf
@@ -14,8 +15,11 @@ from genofuzz_crl.genotypes import Genotype, genotype_for
 from genofuzz_crl.layout import Structure
 from genofuzz_crl.logic import CONJUNCTIONS, IMPLICATIONS
 from genofuzz_crl.meaning import understand
+from genofuzz_crl.memo import Memo
 from genofuzz_crl.model import SplineModel
+from genofuzz_crl.moves import Moves, inputs_of
 from genofuzz_crl.options import MAX_RULES, Options
+from genofuzz_crl.screening import Offer, Screen
 from genofuzz_crl.seeds import Nursery
 from genofuzz_crl.solver import Solution, Solver
 from genofuzz_crl.splines import rule_count
@@ -35,6 +39,7 @@ class PenalizedRisk:
         epsilon = EPSILON if options.epsilon is None else options.epsilon / data.encoding.target.scale
         loss = Loss(epsilon if options.loss == "insensitive" else None)
         self.solver = Solver(data, knowledge, loss, options.risk == "paper")
+        self._screen, self._offers = Screen(self.solver.rows, self.solver.workshop.scales), Memo[list[Offer]](64)
         implication = IMPLICATIONS[options.implication]
         probes = [[coarse_probe(c, knowledge.domain, implication, data.X) for c in s.clauses] for s in knowledge.vague]
         self.own = [OwnConstraint(function, data.encoding) for function in options.constraints]
@@ -43,7 +48,11 @@ class PenalizedRisk:
     def prepare(self, schema: gf.Schema) -> None:
         """Refuse a grammar that lacks our labels, is too large, or cannot keep the guarantees."""
         self.genotype = genotype_for(schema, self.solver.workshop, self.knowledge)
-        trees = [*Nursery(self).sprouts(), *schema.sample(50, seed=0)]
+        self.moves = Moves(self.genotype) if self.genotype.is_sum else None
+        sprouts = Nursery(self, self.moves).sprouts() if self.moves else []
+        if any(map(self.solution, sprouts)):
+            return
+        trees = [*sprouts, *schema.sample(50, seed=0)]
         if (fewest := min(_rules(self.genotype.structure(tree)) for tree in trees)) > self.options.max_rules:
             raise gf.GenofuzzError(
                 f"{schema.source.name}: this grammar's smaller models have {fewest:,} rules, and the limit is "
@@ -53,7 +62,24 @@ class PenalizedRisk:
             raise self.inexpressible()
 
     def seeds(self, schema: gf.Schema) -> list[gf.Node]:
-        return Nursery(self).grow()
+        return Nursery(self, self.moves).grow() if self.moves else []
+
+    def mutate(self, tree: gf.Node, rng: Random, operators: gf.Operators) -> gf.Node:
+        """Mostly a move that is likely to pay, and otherwise the grammar's own mutation, which can reach any tree."""
+        kind, child = rng.random(), None
+        if self.moves and kind < 0.2 and (offers := self._offers.get(tree, self._fresh_offers, tree)):
+            child = self.moves.added(tree, offers[int(len(offers) * rng.random() ** 3)])
+        elif self.moves and kind < 0.8:
+            child = self.moves.random(tree, rng)
+        return operators.mutate(tree, rng) if child is None or child == tree else child
+
+    def offers(self, tree: gf.Node, solution: Solution) -> list[Offer]:
+        rows = self.solver.rows
+        return self._screen.offers(self.solver.loss.residuals(rows, solution.model(rows.X)), inputs_of(tree))
+
+    def _fresh_offers(self, tree: gf.Node) -> list[Offer]:
+        solution = self.solution(tree, tunings=0)
+        return self.offers(tree, solution)[:20] if solution else []
 
     def __call__(self, tree: gf.Node) -> gf.Score:
         if not hasattr(self, "genotype"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Genotype:
 
     def tuned(self, tree: gf.Node, variances: gf.Array) -> gf.Node:
         """The tree with these variances, where it has room for them."""
-        if not self.remembers or tree.find("Grid") != [child for child in tree.children if child.children]:
+        if not self.remembers:
             return tree
         grids = [
             grid.replace(
@@ -59,13 +60,24 @@ class Genotype:
             )
             for grid, own in zip(tree.children, variances, strict=False)
         ]
-        return self.schema.repair(tree.replace(children=grids)) or tree
+        repaired = self.schema.repair(tree.replace(children=grids))
+        return tree if repaired is None else repaired
 
-    @property
+    @cached_property
+    def is_sum(self) -> bool:
+        """Whether every tree is just a root over grids over axes, which is the shape that our moves know."""
+        labels = set(self.schema.labels) - {"Grid", "Axis", "Knot"}
+        return (
+            len(labels) == 1
+            and self.schema.counts("Grid", "Axis")[0] > 0
+            and self.schema.counts(*labels, "Grid")[1] > 0
+        )
+
+    @cached_property
     def remembers(self) -> bool:
         """Whether trees carry their variances, so that a child need not find them afresh."""
         variables = [self.variable("Grid", name) for name in _VARIANCES]
-        return all(variable and variable.continuous and not variable.untouchable for variable in variables)
+        return self.is_sum and all(variable and variable.continuous and variable.mutable for variable in variables)
 
     def order(self, input: int, order: int) -> int:
         if self.workshop.rows.encoding.features[input].kind in ("category", "missing"):
@@ -113,7 +125,7 @@ class PaperGenotype(Genotype):
     """One grid, whose k-th selector names the input of its k-th linguistic variable."""
 
     order_at = "LinVar"
-    remembers = False
+    is_sum = remembers = False
 
     def structure(self, tree: gf.Node) -> Structure:
         axes: dict[int, Axis] = {}

@@ -64,6 +64,13 @@ class Layout:
         """For each unknown after the constant, the place of its variance in the flattened `Structure.variances`."""
         return np.concatenate([[], *(2 * g + basis.rough for g, basis in enumerate(self.bases))]).astype(np.intp)
 
+    @cached_property
+    def kinds(self) -> np.typing.NDArray[np.intp]:
+        """A number for each variance, which it shares with those of grids over as many inputs."""
+        kinds = (2 * len(basis.grid) + np.arange(2) for basis in self.bases)
+        unused = np.bincount(self.groups, minlength=2 * len(self.bases)) == 0
+        return np.where(unused, 0, np.concatenate([[], *kinds])).astype(np.intp)
+
     @property
     def size(self) -> int:
         return 1 + len(self.groups)

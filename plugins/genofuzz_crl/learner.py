@@ -25,7 +25,7 @@ class CRLLearner(Options, gf.Learner["PenalizedRisk"]):
     def settings(self, data: gf.Dataset) -> Mapping[str, Any]:
         if self.coefficients == "paper":
             return {"population": 100, "generations": 50, "tournament": 7}
-        return {"population": 16, "generations": 12, "tournament": 4, "elites": 2}
+        return {"population": 16, "generations": 12, "tournament": 4, "elites": 2, "crossover": 0.15, "mutation": 0.9}
 
     def fitness(self, data: gf.Dataset) -> PenalizedRisk:
         # Imported here, so that loading a model needs neither the parser nor the solvers.

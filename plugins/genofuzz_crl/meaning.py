@@ -47,7 +47,8 @@ class _Reader:
                 if max(-first, last) > 1e6:
                     raise line.error(name, "This range is over a million times the data's spread. Narrow it.")
                 low[j], high[j] = min(low[j], first), max(high[j], last)
-        self.domain = Box(low, high)
+        # Rounded as the rows are, so that the last digits of the scaling leave no trace in the model.
+        self.domain = Box(np.rint(low * 2**30) / 2**30, np.rint(high * 2**30) / 2**30)
 
     def statement(self, line: Line) -> Statement:
         *opening, claim = line.tree.children

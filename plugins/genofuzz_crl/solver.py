@@ -20,7 +20,9 @@ from genofuzz_crl.statements import Knowledge
 SEARCH_ROWS = 3000
 """The search looks at no more rows than this. The winner's coefficients come from all."""
 
-_NATS_A_KNOT, _NATS_A_RULE = 2.5, 0.03
+_NATS_A_JOIN, _NATS_A_KNOT, _NATS_IGNORED = 2.0, 2.5, 3.0
+_RULES_A_NAT = 40
+"""So many rules cost one nat, and twice as many four: a long model must earn its reading."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +120,8 @@ class Solver:
         if self.paper_risk:
             risk = self.risk(total, count)
         else:
-            risk = self.risk(total + penalty + posterior.floor, count) + posterior.occam + self._charge(structure)
+            risk = self.risk(total + penalty + posterior.floor, count)
+            risk += posterior.occam + posterior.unlikeness + self._charge(structure)
         score = risk - demands.weight * demands.conjunction(best.degrees)
         tuned = replace(structure, variances=variances)
         return Solution(tuned, layout, best.theta, risk, best.degrees, score) if math.isfinite(score) else None
@@ -129,7 +132,14 @@ class Solver:
         chosen = sum(len(grid) > 1 or grid[0].input not in self.named for grid in structure.grids for _ in grid)
         joined = sum(len(grid) - 1 for grid in structure.grids)
         rules = sum(map(rule_count, structure.grids))
-        return choice * chosen + 2.0 * joined + _NATS_A_KNOT * structure.free_knots + _NATS_A_RULE * rules
+        ignored = len(self.named - {axis.input for grid in structure.grids for axis in grid})
+        return (
+            _NATS_IGNORED * ignored
+            + choice * chosen
+            + _NATS_A_JOIN * joined
+            + _NATS_A_KNOT * structure.free_knots
+            + (rules / _RULES_A_NAT) ** 2
+        )
 
     def _on_all_rows(self, found: Solution, demands: Demands) -> Solution | None:
         data, layout = self.data, found.layout

@@ -28,9 +28,6 @@ class Box:
     def empty(self) -> bool:
         return bool(np.any(self.low > self.high))
 
-    def meet(self, other: Box) -> Box:
-        return Box(np.maximum(self.low, other.low), np.minimum(self.high, other.high))
-
 
 @dataclass(frozen=True)
 class Quantity:
@@ -123,7 +120,7 @@ class Clause:
         """The values of an input, strictly inside the domain, at which the clause starts, ends or compares."""
         marks = [end for j, fuzzy in self.premise if j == input for end in (fuzzy.low, fuzzy.high)]
         marks += [value for _, pins in self.quantity.terms for j, value in pins if j == input]
-        return [mark for mark in marks if domain.low[input] < mark < domain.high[input]]
+        return [mark for mark in marks if domain.low[input] + 1e-8 < mark < domain.high[input] - 1e-8]
 
     def region(self, domain: Box, level: float = 1.0) -> Box:
         """The part of the domain where the premise reaches `level`."""
@@ -131,7 +128,9 @@ class Clause:
         for input, fuzzy in self.premise:
             ends = fuzzy.cut(np.array(level))
             low[input], high[input] = max(low[input], float(ends[0])), min(high[input], float(ends[1]))
-        return Box(low, high)
+        touches = (low > high) & (low < high + 1e-8)  # A value on the domain's edge may be rounded just off it.
+        edge = np.clip(low, domain.low, domain.high)
+        return Box(np.where(touches, edge, low), np.where(touches, edge, high))
 
 
 @dataclass(frozen=True)
