@@ -98,4 +98,4 @@ def regressors(inputs: Matrix, terms: Matrix) -> Matrix:
 
 def expand(firing: Matrix, regressors: Matrix) -> Matrix:
     """The paper's d(x′) for each row: every regressor times every rule's share, the rules varying fastest."""
-    return (regressors[:, None, :] * firing).reshape(-1, firing.shape[1])
+    return (regressors[:, None, :] * firing).reshape(len(regressors) * len(firing), firing.shape[1])

@@ -17,25 +17,29 @@ from genofuzz_tsk.predictor import TSKPredictor
 from genofuzz_tsk.risk import InsensitiveRisk
 from genofuzz_tsk.sample import GROSS, Sample, thinned
 from genofuzz_tsk.solvers import METHODS, solved
-from genofuzz_tsk.starts import settled
+from genofuzz_tsk.starts import screened, settled
 from genofuzz_tsk.system import System
+from genofuzz_tsk.threads import one_thread
 
 STEPS = 30
 CELLS = 5_000_000
 """The largest design, in rows × columns, for the last tuning and for an exact solve."""
-TOLERANCES = (0.3, 0.7, 1.1, 1.5)
+TOLERANCES = (0.3, 0.7, 1.1, 1.6, 2.4)
 """The values of ε that are tried, in noise scales."""
 TRIAL_ROWS = 5000
 MAX_CLUSTER_COLUMNS = 3000
 
 
+@one_thread()
 def finish(risk: InsensitiveRisk, tree: gf.Node) -> TSKPredictor:
     data, options = risk.data, risk.options
     fit = _polished(risk, tree) if options.clusters is None else _clustered(risk, options.clusters)
     rough = System(fit.base.antecedents, fit.base.terms, fit.coef, data.X.shape[1])
     # The paper's pipeline leaves outliers to the loss alone.
     rejects = fit.sample.robust and options.clusters is None
-    gross = np.abs(data.y - rough.predict_all(data.X)) > (GROSS * fit.base.epsilon if rejects else np.inf)
+    gross = np.abs(data.y - rough.predict_all(data.X)) > (
+        GROSS * max(fit.base.epsilon, fit.sample.least_noise(fit.residual)) if rejects else np.inf
+    )
     kept = data.take(~gross) if gross.any() else data
     consequents = _best_tolerance(risk, fit, thinned(kept, TRIAL_ROWS))
     part = thinned(kept, max(CELLS // fit.coef.size, TRIAL_ROWS))
@@ -50,12 +54,14 @@ def finish(risk: InsensitiveRisk, tree: gf.Node) -> TSKPredictor:
 
 
 def _polished(risk: InsensitiveRisk, tree: gf.Node) -> Fit:
+    # A search that went on from fewer rows may never have seen the line that these rows call for.
+    tree = min([tree, *risk.seeds(risk.genome.schema)[:1]], key=lambda candidate: risk(candidate).value)
     base = risk.genome.read(tree)
-    rows = max(CELLS // (len(base.antecedents) * (len(base.terms) + 1) + 2 * len(base.antecedents.rule)), TRIAL_ROWS)
+    rows = max(CELLS // (base.coefficients + 2 * len(base.antecedents.rule)), TRIAL_ROWS)
     sample = Sample.of(
         risk.data, min(rows, 4 * CELLS // risk.data.X.shape[1]), robust=risk.sample.robust, dtype=np.float64
     )
-    return risk.tuned(tree, sample, risk.trust(sample), STEPS)[1]
+    return risk.tuned(tree, *screened(sample, risk.lines[0]), STEPS)[1]
 
 
 def _clustered(risk: InsensitiveRisk, clusters: int) -> Fit:
@@ -70,7 +76,10 @@ def _clustered(risk: InsensitiveRisk, clusters: int) -> Fit:
 
 
 def _best_tolerance(risk: InsensitiveRisk, fit: Fit, rows: gf.Dataset) -> Consequents:
-    """The ε with the least squared error. A small one gives the median, which for a skewed target is not the mean."""
+    """The least ε whose squared error is the lowest but for chance.
+
+    A small ε is the most robust, but it gives the median, which for a skewed target is not the mean.
+    """
     tried = [Consequents.of(fit, risk.options, risk.target, tolerance) for tolerance in TOLERANCES]
     if risk.options.epsilon is not None:
         return tried[0]
@@ -80,4 +89,5 @@ def _best_tolerance(risk: InsensitiveRisk, fit: Fit, rows: gf.Dataset) -> Conseq
         coef: Matrix = METHODS["interior-point"](replace(problem, epsilon=choice.epsilon, tau=choice.tau)).coef
         return float(rows.weight @ np.square(rows.y - problem.design @ coef))
 
-    return min(tried, key=squared_error)
+    errors = np.array([squared_error(choice) for choice in tried])
+    return tried[int(np.argmax(errors <= errors.min() * (1 + min(fit.coef.size / (4 * rows.weight.sum()), 0.03))))]

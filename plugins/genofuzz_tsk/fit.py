@@ -7,19 +7,19 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.special import digamma
 
 from genofuzz_tsk.antecedents import Matrix, expand, regressors, shares
 from genofuzz_tsk.problem import cholesky
 from genofuzz_tsk.rulebase import RuleBase
 from genofuzz_tsk.sample import Sample
 
-CENTER_SPREAD, LOG_WIDTH_SPREAD = 2.0, 1.0
+CENTER_SPREAD, LOG_WIDTH_SPREAD = 1.5, 0.7
 """The prior's standard deviations for the antecedents; a centre's is in spreads of its input."""
 POOLING = 5.0
 """How many coefficients' worth of say the other terms have in a term's expected slope."""
 ROUNDING = {4: 1e-6, 8: 1e-13}
 """The relative error of a Gram matrix, by bytes of precision."""
-LEAST_NOISE = 1e-4
 
 
 class Fit:
@@ -72,31 +72,14 @@ class Fit:
         """How each weighted prediction moves with each rule's log firing strength."""
         return self.firing * (self.outputs - self.prediction) * self.root
 
-    def optimism(self) -> float:
-        """How many nats worse each row would be fitted had it been left out, to first order."""
-        white = self.whitener.astype(self.design.dtype) @ self.design
-        hat = np.einsum("pn,pn->n", white, white)
-        if len(self.distances):
-            jacobian, absorbed = self.jacobian
-            inverse = lapack.dtrtri(cholesky(self.newton[0]), lower=1)[0] / self.base.epsilon
-            white = inverse.astype(hat.dtype) @ (jacobian - absorbed.T.astype(hat.dtype) @ white)
-            hat += np.einsum("pn,pn->n", white, white)
-        left_out = self.residual / np.maximum(1 - hat / np.maximum(self.sample.weight, 1), 0.02)
-        return self.sample.misfit(left_out, self.base.epsilon) - self.sample.misfit(self.residual, self.base.epsilon)
-
     @cached_property
-    def jacobian(self) -> tuple[Matrix, Matrix]:
+    def newton(self) -> tuple[Matrix, Matrix]:
+        """The Gauss-Newton matrix and the descent gradient for the antecedents, with the consequents solved out."""
         antecedents = self.base.antecedents
         pull = self.leverage[antecedents.rule] * self.distances
         by_center = pull * (1 / antecedents.width).astype(pull.dtype)[:, None]
         jacobian = np.concatenate([by_center, pull * self.distances])
-        return jacobian, self.absorbed(jacobian)
-
-    @cached_property
-    def newton(self) -> tuple[Matrix, Matrix]:
-        """The Gauss-Newton matrix and the descent gradient for the antecedents, with the consequents solved out."""
-        jacobian, absorbed = self.jacobian
-        gram = jacobian @ jacobian.T
+        gram, absorbed = jacobian @ jacobian.T, self.absorbed(jacobian)
         (offset, precision), variance = self.prior, self.base.epsilon**2
         matrix = (gram - absorbed.T @ absorbed) / variance
         matrix.flat[:: len(matrix) + 1] += precision + gram.diagonal() * (ROUNDING[gram.itemsize] / variance)
@@ -114,10 +97,15 @@ class Fit:
         scatter_doubt = np.einsum("pjr,pjr->j", blocks, blocks) * variance - rules * mean_doubt
         known_mean = np.maximum(1 - mean_doubt / common, 1e-6)
         known_scatter = np.maximum(rules - 1 - scatter_doubt / local, 1e-6)
-        trust, kept = self.sample.trust(self.residual, self.base.epsilon)
-        freedom = max(float(kept.sum()) - known_mean.sum() - known_scatter.sum(), 0.1 * self.sample.count)
-        noise = max(float(np.sqrt(trust @ np.square(self.residual) / freedom)), LEAST_NOISE)
-        base = replace(self.base, epsilon=noise, common=_pooled(mean[:-1], known_mean[:-1]))
+        least = self.sample.least_noise(self.residual)
+        trust, kept = self.sample.trust(self.residual, max(self.base.epsilon, least))
+        freedom = float(kept.sum() - known_mean.sum() - known_scatter.sum())
+        noise = max(float(np.sqrt(trust @ np.square(self.residual) / max(freedom, 1.0))), least)
+        if freedom < self.sample.count / 5:  # A fit with coefficients enough to interpolate says little of the noise.
+            noise = max(noise, self.base.epsilon)
+        # Shrinking the slopes of collinear inputs would erase their small differences, which carry the signal.
+        expected = np.maximum(_pooled(mean[:-1], known_mean[:-1]), self.sample.collinear[self.base.terms])
+        base = replace(self.base, epsilon=noise, common=expected)
         if rules > 1:
             spreads = _pooled(scatter, known_scatter)
             base = replace(base, local=spreads[:-1], tau=float(spreads[-1] ** -2))
@@ -143,7 +131,8 @@ class Fit:
 
 def _pooled(squares: Matrix, known: Matrix) -> Matrix:
     """Standard deviations from sums of squares and their degrees of freedom, each drawn toward the typical one."""
-    if not len(squares):
-        return squares
-    typical = np.exp(known @ np.log(np.maximum(squares / known, 1e-8)) / known.sum())
+    # The log of a variance estimated from few degrees of freedom is too low, by a known amount.
+    half = np.maximum(known, 1.0) / 2
+    logs = np.log(squares / known + 1e-8) + np.log(half) - digamma(half)
+    typical = np.exp(known @ logs / (known.sum() + 1e-9))
     return np.asarray(np.sqrt((squares + POOLING * typical) / (known + POOLING)))

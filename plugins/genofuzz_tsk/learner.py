@@ -25,7 +25,7 @@ class TSKLearner(Options, gf.Learner["InsensitiveRisk"]):
         if self.clusters is not None:
             return {"population": 2, "generations": 0, "elites": 1, "tournament": 1}
         # An evaluation tunes its tree, so a small population that lives long goes furthest.
-        return {"population": 8, "generations": 50, "tournament": 3, "elites": 1, "crossover": 0.0, "mutation": 1.0}
+        return {"population": 6, "generations": 50, "tournament": 3, "elites": 1, "crossover": 0.0, "mutation": 1.0}
 
     def fitness(self, data: gf.Dataset) -> InsensitiveRisk:
         from genofuzz_tsk.risk import InsensitiveRisk  # SciPy is slow to import, and a saved model does not need it.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -17,21 +15,23 @@ from genofuzz_tsk.genome import Genome
 from genofuzz_tsk.options import Options
 from genofuzz_tsk.rulebase import RuleBase
 from genofuzz_tsk.sample import Sample
+from genofuzz_tsk.scoring import score
 from genofuzz_tsk.solvers import METHODS
-from genofuzz_tsk.starts import linear_fits
+from genofuzz_tsk.starts import linear_fits, screened
+from genofuzz_tsk.threads import one_thread
 from genofuzz_tsk.tuning import tune
 
 SEARCH_ROWS, SEARCH_CELLS = 6000, 2_000_000
-STEPS = 5
+STEPS = 12
 """Gradient steps in an evaluation."""
-SEEDS = 8
+SEEDS = 6
 MAX_COLUMNS = 400
 """A mutation that would give the rules more coefficients than this is not made."""
 BLIND = 0.05
 """The share of mutations that are the grammar's own, which do not look at the errors."""
+HOPEFUL = 0.3
 TOLERANCE = 0.8
 """ε in noise scales, where a named solver takes part in the search."""
-OPTIMISM, CHARGE, TERM = 0.0, 0.5, 0.5
 
 
 class InsensitiveRisk:
@@ -39,29 +39,27 @@ class InsensitiveRisk:
 
     genome: Genome
 
+    @one_thread()
     def __init__(self, data: gf.Dataset, options: Options) -> None:
         options.check()
         self.options, self.target = options, data.encoding.target
         rows = max(min(SEARCH_ROWS, SEARCH_CELLS // data.X.shape[1]), 500)
-        self.sample = Sample.of(data, rows, robust=options.solver != "least-squares")
+        sample = Sample.of(data, rows, robust=options.solver != "least-squares")
+        self.lines = sorted(linear_fits(sample), key=score)[:2]
+        self.sample, self._first_trust = screened(sample, self.lines[0])
         self.data = data
 
     def prepare(self, schema: gf.Schema) -> None:
         self.genome = Genome(schema, len(self.sample.inputs))
 
+    @one_thread()
     def __call__(self, tree: gf.Node) -> gf.Score:
         tree, fit = self.tuned(tree, self.sample, self._first_trust, STEPS)
         if self.options.solver is not None:
             consequents = Consequents.of(fit, self.options, self.target, TOLERANCE)
             problem = consequents.problem(self.sample.inputs.T, self.sample.y, self.sample.weight)
             fit.use(consequents.lines(METHODS[self.options.solver](problem).coef))
-        return gf.Score(self.score(fit), tree=tree)
-
-    def score(self, fit: Fit) -> float:
-        """The negative log marginal likelihood, plus a charge for each choice of an input."""
-        conditions, inputs = len(fit.distances), len(self.sample.inputs)
-        charge = CHARGE * conditions * math.log(inputs + 1) + _log_choices(inputs, len(fit.base.terms)) * TERM
-        return fit.risk() + charge + OPTIMISM * fit.optimism()
+        return gf.Score(score(fit), tree=tree)
 
     def tuned(self, tree: gf.Node, sample: Sample, trust: Matrix, steps: int) -> tuple[gf.Node, Fit]:
         """The tree after gradient steps, and its fit. It stays as it is if they would break a constraint."""
@@ -74,52 +72,33 @@ class InsensitiveRisk:
         improved = self.genome.write(fit.base)
         return (tree, tune(start, steps, lambda _, before: before)) if improved is None else (improved, fit)
 
+    @one_thread()
     def seeds(self, schema: gf.Schema) -> list[gf.Node]:
         """Linear models, and rules grown from the best of them."""
         rng = np.random.default_rng(0)
-        fits = self._lines[:2]
+        fits = [Fit(self.sample, line.base, self._first_trust) for line in self.lines]
         bases = [fit.base for fit in fits]
         for k in range(SEEDS - len(bases)):
-            bases.append((growth.split_rule, growth.add_rule)[k // 2 % 2](fits[k % len(fits)], rng))
+            bases.append((growth.split_with_new_terms, growth.add_rule)[k // 2 % 2](fits[k % len(fits)], rng))
         trees = (self.genome.write(self.genome.limit(base)) for base in bases)
         return [tree for tree in trees if tree is not None]
 
+    @one_thread()
     def mutate(self, tree: gf.Node, rng: Random, operators: gf.Operators) -> gf.Node:
         """Change the rules where the errors call for it, as far as the grammar allows."""
         if rng.random() > BLIND:
             base = self.genome.read(tree)
             rough = Fit(self.sample, base, self._first_trust)
-            fit = Fit(self.sample, base, self.sample.trust(rough.residual, base.epsilon)[0])
+            # Now and then the rows that the rules have given up on get a say, in case they are a regime of their own.
+            hopeful = rng.random() < HOPEFUL
+            fit = rough if hopeful else Fit(self.sample, base, self.sample.trust(rough.residual, base.epsilon)[0])
             for move in rng.choices(list(growth.MOVES), list(growth.MOVES.values()), k=4):
                 changed = move(fit, np.random.default_rng(rng.getrandbits(64)))
-                affordable = _columns(changed) <= max(MAX_COLUMNS, _columns(base))
+                affordable = changed.coefficients <= max(MAX_COLUMNS, base.coefficients)
                 if affordable and (child := self.genome.write(self.genome.limit(changed))):
                     return child
         return operators.mutate(tree, rng)
 
-    def trust(self, sample: Sample) -> Matrix:
-        """Row weights to start from, which already leave out what is gross beside the best line."""
-        best = self._lines[0]
-        fit = Fit(sample, best.base, sample.trust(sample.y, 1.0)[0])
-        fit.use(best.coef)
-        return sample.trust(fit.residual, max(best.base.epsilon, 0.1))[0]
-
     def __getstate__(self) -> dict[str, object]:
         """Workers need only the sample, not the whole table."""
-        return {**vars(self), "data": None, "_lines": [], "_first_trust": self._first_trust}
-
-    @cached_property
-    def _lines(self) -> list[Fit]:
-        return sorted(linear_fits(self.sample), key=self.score)
-
-    @cached_property
-    def _first_trust(self) -> Matrix:
-        return self.trust(self.sample)
-
-
-def _columns(base: RuleBase) -> int:
-    return len(base.antecedents) * (len(base.terms) + 1)
-
-
-def _log_choices(inputs: int, chosen: int) -> float:
-    return math.lgamma(inputs + 1) - math.lgamma(chosen + 1) - math.lgamma(inputs - chosen + 1)
+        return {**vars(self), "data": None, "lines": []}

@@ -16,6 +16,7 @@ from genofuzz_tsk.antecedents import Matrix
 from genofuzz_tsk.interior import interior_point
 from genofuzz_tsk.iterative import ho_kashyap, iterative, least_squares
 from genofuzz_tsk.problem import Problem, Solution
+from genofuzz_tsk.threads import one_thread
 
 MAX_COLUMNS, MAX_SIZE = 10_000, 1e100
 
@@ -80,7 +81,8 @@ def solve(
 
 
 def solved(problem: Problem, method: str) -> Solution:
-    solution = METHODS[method](problem)
+    with one_thread():
+        solution = METHODS[method](problem)
     if not solution.converged:
         message = f"The {method} method stopped short of its tolerance, so its coefficients may not be the best."
         warnings.warn(message, gf.GenofuzzWarning, stacklevel=3)

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from genofuzz_tsk.antecedents import Antecedents, Matrix
+from genofuzz_tsk.antecedents import Antecedents, Matrix, regressors
 from genofuzz_tsk.fit import Fit
-from genofuzz_tsk.growth import input_gains, with_terms
+from genofuzz_tsk.gains import input_gains
 from genofuzz_tsk.rulebase import RuleBase
 from genofuzz_tsk.sample import Sample
 from genofuzz_tsk.tuning import sets_fixed, tune
 
 MOST_TERMS, STEPS = 300, 12
+NEIGHBOURS, MOST_SUSPECTS = 7, 1000
 
 
 def settled(sample: Sample, antecedents: Antecedents, terms: Matrix) -> Fit:
     """The fit with these sets and terms, once the row weights, the noise and the prior agree with it."""
     empty = RuleBase(antecedents, terms[:0], np.zeros(0), np.zeros(0), tau=4.0, epsilon=1.0)
-    return tune(Fit(sample, with_terms(empty, terms), sample.trust(sample.y, 1.0)[0]), STEPS, sets_fixed)
+    return tune(Fit(sample, empty.with_terms(terms), sample.trust(sample.y, 1.0)[0]), STEPS, sets_fixed)
 
 
 def linear_fits(sample: Sample) -> list[Fit]:
@@ -29,3 +32,21 @@ def linear_fits(sample: Sample) -> list[Fit]:
         best = unused[np.argsort(-input_gains(fits[-1], unused), kind="stable")]
         fits.append(settled(sample, always, np.append(terms, best[: 1 + len(terms) // 4])[:most]))
     return fits
+
+
+def screened(sample: Sample, line: Fit) -> tuple[Sample, Matrix]:
+    """The sample with the rows that their neighbours vouch for, and row weights that distrust the other far ones."""
+    residual = sample.y - line.coef[:, 0].astype(sample.y.dtype) @ regressors(sample.inputs, line.base.terms)
+    noise, sizes = max(line.base.epsilon, 0.1), np.abs(residual)
+    suspects, vouched = np.flatnonzero(sizes > 3 * noise)[:MOST_SUSPECTS], []
+    if len(sizes) > 4 * NEIGHBOURS:
+        place = sample.inputs[line.base.terms] if len(sample.inputs) > 4 * len(line.base.terms) > 0 else sample.inputs
+        squares = np.square(place).sum(axis=0)
+        for row in suspects:
+            nearest = np.argpartition(squares - 2 * place[:, row] @ place, NEIGHBOURS)[:NEIGHBOURS]
+            if np.median(residual[nearest]) / residual[row] > 0.4:
+                vouched.append(row)
+    # A few gross errors are neighbours by chance.
+    if len(vouched) > max(NEIGHBOURS // 2, len(suspects) / 20):
+        sample, sizes[vouched] = replace(sample, vouched=np.array(vouched)), noise
+    return sample, sample.trust(sizes, noise)[0]

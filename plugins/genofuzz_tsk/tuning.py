@@ -14,7 +14,7 @@ from genofuzz_tsk.rulebase import RuleBase
 Limit = Callable[[RuleBase, RuleBase], RuleBase]
 """From a proposed rule base and the one before it to what is allowed."""
 
-SMALL_GAIN = 0.3
+SMALL_GAIN = 0.7
 """Tuning ends when a step gains fewer nats than this."""
 FIRST_DAMPING, ATTEMPTS = 10.0, 3
 
@@ -33,7 +33,7 @@ def tune(fit: Fit, steps: int, limit: Limit) -> Fit:
                 break
             damping *= 10
         else:
-            return fit
+            trial, gain = Fit(fit.sample, base, trust), 0.0
         settled = gain < SMALL_GAIN and abs(np.log(base.epsilon / fit.base.epsilon)) < 0.01
         fit, damping = trial, damping / 3
         if settled:
