@@ -32,7 +32,7 @@ class Training:
     searches: tuple[Result, ...]
     held_out: Dataset | None = None
     predicted: Array | None = None
-    """The first search's scaled predictions for the held-out rows."""
+    """Scaled predictions for the held-out rows, by models that had not seen them."""
 
 
 @dataclass(frozen=True)

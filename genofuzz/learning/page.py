@@ -30,7 +30,7 @@ def page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
 
 def notebook_html(model: Model) -> str:
     parts = [_table(section) + _paragraphs(section.text) for section in (rules_section(model), error_section(model))]
-    body = "".join(parts).replace("<td>", '<td style="text-align:left">')
+    body = "".join(parts).replace("<td", '<td style="text-align:left"')
     return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{_text(headline(model))}</b></p>{body}</div>'
 
 
@@ -53,18 +53,22 @@ def _paragraphs(text: str) -> str:
 def _table(section: Section) -> str:
     if not section.rows:
         return ""
-    numeric = [
-        all(cells.number(str(cell)) is not None for cell in column) for column in zip(*section.rows, strict=False)
-    ]
+    styles = dict(enumerate(map(_column_style, zip(*section.rows, strict=False))))
 
     def row(tag: str, values: Sequence[object]) -> str:
-        opening = [f'<{tag} class="number">' if is_number else f"<{tag}>" for is_number in numeric]
-        opening += [f"<{tag}>"] * (len(values) - len(opening))
-        return "<tr>" + "".join(f"{opening[k]}{_text(value)}</{tag}>" for k, value in enumerate(values)) + "</tr>"
+        inner = "".join(f"<{tag}{styles.get(k, '')}>{_text(value)}</{tag}>" for k, value in enumerate(values))
+        return f"<tr>{inner}</tr>"
 
     head = f"<thead>{row('th', section.header)}</thead>" if section.header else ""
     body = "".join(row("td", values) for values in section.rows)
-    return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>'
+    tall = " tall" if len(section.rows) > 20 else ""
+    return f'<div class="scroll{tall}"><table>{head}<tbody>{body}</tbody></table></div>'
+
+
+def _column_style(column: Sequence[object]) -> str:
+    if all(cells.number(str(cell)) is not None for cell in column):
+        return ' class="number"'
+    return ' class="long"' if any(len(str(cell)) > 40 for cell in column) else ""
 
 
 def _slider(section: Section, figures: str) -> str:

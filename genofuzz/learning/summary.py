@@ -69,7 +69,7 @@ def figure(value: float) -> str:
 
 def _error_text(validation: Validation) -> str:
     which = f"the last {validation.rows:,} rows" if validation.ordered else counted(validation.rows, "row")
-    caution = " So few rows give only a rough figure." if validation.rows < 20 else ""
+    caution = " So few rows give only a rough figure." if validation.rows < 30 else ""
     return (
         f"Measured on {which} that the search had not seen; the model then learned from all rows.{caution}\n"
         f"A 90% interval is the prediction ± {figure(validation.half_width(0.9))}."

@@ -38,7 +38,11 @@ def survey(table: Table, target: Feature, weight: Array, keep: Collection[str], 
 
 def target_feature(name: str, y: Array, weight: Array) -> Feature:
     """The target's scaling, from the values within about five standard deviations of a normal bulk."""
-    low, high = np.quantile(y, [0.1, 0.9], weights=weight, method="inverted_cdf")
+    low, middle, high = np.quantile(y, [0.1, 0.5, 0.9], weights=weight, method="inverted_cdf")
+    if 0 < weight[rest := y != middle].sum() < weight.sum() / 2:
+        # Where most rows share one value, such as zero, the others tell the spread.
+        low, high = np.quantile(y[rest], [0.1, 0.9], weights=weight[rest], method="inverted_cdf")
+        low, high = min(low, middle), max(high, middle)
     reach = 1.5 * (1 + 1e-9) * (high - low) if high > low else np.inf
     bulk = (y >= low - reach) & (y <= high + reach)
     return replace(_scaled(name, "number", y[bulk], weight[bulk]), low=float(y.min()), high=float(y.max()))

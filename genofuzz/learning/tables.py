@@ -85,9 +85,11 @@ def read_table(
     return table.frame()
 
 
-def read_xy(path: str | PathLike[str], target: str | None = None) -> tuple[pd.DataFrame, pd.Series]:
+def read_xy(
+    path: str | PathLike[str], target: str | None = None, encoding: str = "utf-8"
+) -> tuple[pd.DataFrame, pd.Series]:
     """A file's inputs and its target, by default the last column."""
-    table = read_sheet(path).table()
+    table = read_sheet(path, encoding=encoding).table()
     frame, name = table.frame(), table.target(target).name
     return frame.drop(columns=name), frame[name]
 

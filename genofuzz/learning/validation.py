@@ -49,12 +49,12 @@ class Validation:
     """The sizes of the residuals, ascending. Of many, evenly spaced quantiles are kept."""
 
     @classmethod
-    def of(cls, predicted: Array, train: Dataset, test: Dataset) -> Validation:
+    def of(cls, predicted: Array, baseline: Array, test: Dataset) -> Validation:
         sizes = abs(predicted - test.y) * test.encoding.target.scale
         count = min(len(test), MAX_RESIDUALS)
         levels = np.arange(1, count + 1) / (count + 1)
         residuals = np.quantile(sizes, levels, weights=test.weight, method="inverted_cdf")
-        errors = Errors.of(predicted, test), Errors.of(_ridge(train, test.X), test)
+        errors = Errors.of(predicted, test), Errors.of(baseline, test)
         return cls(len(test), test.ordered, *errors, tuple(residuals.tolist()))
 
     def half_width(self, coverage: float) -> float:
@@ -81,7 +81,7 @@ class Validation:
         return cls(int(state["rows"]), bool(state["ordered"]), *errors, residuals)
 
 
-def _ridge(train: Dataset, X: Array) -> Array:
+def ridge(train: Dataset, X: Array) -> Array:
     """Ridge regression's predictions, with the penalty that generalised cross-validation prefers."""
     x_mean, y_mean = np.average(train.X, axis=0, weights=train.weight), np.average(train.y, weights=train.weight)
     root = np.sqrt(train.weight / train.weight.mean())

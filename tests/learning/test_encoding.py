@@ -84,6 +84,11 @@ def test_a_gross_target_does_not_set_the_scale():
     assert encoding_of(y[:, None], np.r_[1e9, y[1:]]).target.scale == pytest.approx(y.std(), rel=0.02)
 
 
+def test_a_target_that_is_mostly_zero_keeps_its_scale():
+    y = np.r_[np.zeros(895), np.random.default_rng(0).exponential(size=105)]
+    assert encoding_of(np.arange(1000.0)[:, None], y).target.scale == pytest.approx(y.std(), rel=0.3)
+
+
 @pytest.mark.parametrize(
     ("X", "y", "weight", "message"),
     [

@@ -44,10 +44,21 @@ def test_the_error_is_measured_on_rows_that_the_search_has_not_seen_and_the_mode
     assert model.validation.model.rmse == pytest.approx(np.sqrt(np.mean((predicted - y[held_out]) ** 2)))
 
 
+def test_a_small_table_has_several_fifths_held_out_in_turn():
+    X, y = parabola(30, noise=0.01)
+    spy = Spy()
+    model = gf.fit(spy, X, y, seed=0, population=100)
+    unseen = [set(range(30)) - seen for seen in spy.seen]
+    assert [len(rows) for rows in unseen] == [6, 6, 6, 6, 0]
+    assert set().union(*unseen) == set(model.training.held_out.rows)
+    assert model.validation.rows == 24
+    assert model.validation.model.rmse < 0.05
+
+
 def test_a_repeated_row_is_never_on_both_sides():
-    X, y = parabola(50)
+    X, y = parabola(100)
     training = fit(np.tile(X, (3, 1)), np.tile(y, 3)).training
-    assert (len(training.data), len(training.held_out)) == (50, 10)
+    assert (len(training.data), len(training.held_out)) == (100, 20)
 
 
 def test_the_baseline_is_a_linear_fit(model):
