@@ -106,7 +106,9 @@ def _text(a: Sum) -> str:
 
 
 def _terms(a: Sum) -> list[str]:
-    first, *others = [(a[product] < 0, _text_of_term(abs(a[product]), product)) for product in _ordered(a)] or [(0, "0")]
+    first, *others = [(a[product] < 0, _text_of_term(abs(a[product]), product)) for product in _ordered(a)] or [
+        (0, "0")
+    ]
     return ["-" * int(first[0]) + first[1], *(f"{'-' if negative else '+'} {text}" for negative, text in others)]
 
 

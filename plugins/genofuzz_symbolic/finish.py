@@ -82,7 +82,7 @@ class _Writer:
 
     def __init__(self, rows: Rows, names: Sequence[str]) -> None:
         self.rows, self.target = rows, rows.encoding.target
-        self.reader = Reader(names, is_tunable=lambda text: True)
+        self.reader = Reader(names, fixed=())
 
     def formula(self, machine: Machine, fit: Fit) -> Formula | None:
         """The candidate with numbers no longer than they need be, or None if its text would predict otherwise."""

@@ -11,6 +11,7 @@ from genofuzz_symbolic.reader import HOLE, NUMBER, Reader
 from genofuzz_symbolic.rows import Fit, Machine, Rows
 
 TUNING_ROWS, SCORING_ROWS = 256, 2000
+RESTARTS = 3
 
 # Such a leaf is not an operand of its own: in `-3.0**2` the sign comes last, and in `1e<real>` it is part of a number.
 _NOT_AN_OPERAND = re.compile(rf"{HOLE}(?:(?<=[\w.]{HOLE})|[\w.{HOLE}]|\s*(?:\*\*|\^))")
@@ -28,8 +29,7 @@ class FormulaRisk:
         """Refuse a grammar whose sentences are not formulas over these inputs."""
         schema.require({}, by="the symbolic fitness", inputs=self.data.X.shape[1])
         # A number that the grammar spells out is meant as it is. One that it builds from digits is there to be tuned.
-        spelt = frozenset(NUMBER.findall(schema.source.text))
-        self.reader.is_tunable = lambda text: text not in spelt
+        self.reader.fixed = NUMBER.findall(schema.source.text)
         for tree in schema.sample(100, seed=0):
             if tree.parts is None:
                 raise gf.GenofuzzError("Symbolic regression needs a BNF grammar of formulas, not a genotype template.")
@@ -49,14 +49,14 @@ class FormulaRisk:
 
     def tuned(self, program: Program) -> tuple[Machine, Fit]:
         machine = Machine(program)
-        self._few_rows.tune(machine, self.tuning, gain=0.01)
+        self._few_rows.tune(machine, self.tuning, gain=0.01, restarts=RESTARTS)
         return machine, self.rows.assess(machine, self.parsimony)
 
     def _read(self, tree: gf.Node) -> tuple[Program, list[gf.Node]]:
         sentence, leaves = _with_holes(tree)
         if _NOT_AN_OPERAND.search(sentence):
             return self.reader.read(tree.text), leaves
-        reals = [(leaf["value"], leaf.kind.variables[0]) for leaf in leaves if leaf.label != "integer"]
+        reals = [(leaf.genes[0], leaf.kind.variables[0]) for leaf in leaves if leaf.label != "integer"]
         return self.reader.read(sentence, [(value, (v.low, v.high)) for value, v in reals]), leaves
 
 
@@ -72,8 +72,9 @@ def _with_holes(tree: gf.Node) -> tuple[str, list[gf.Node]]:
             pieces.append(node.text if node.label == "integer" else HOLE)
             leaves.append(node)
         else:
-            parts, children = node.parts or ("",), node.children
+            parts, k = node.kind.parts or ("",), len(node.children)
             pieces.append(parts[0])
-            for k in range(len(children), 0, -1):
-                pending += parts[k], children[k - 1]
+            while k:
+                pending += parts[k], node.children[k - 1]
+                k -= 1
     return "".join(pieces), leaves

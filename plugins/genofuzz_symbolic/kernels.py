@@ -210,11 +210,13 @@ def _project(values: Array, terms: Indices, y: Array, root: Array, design: Array
 
 @kernel
 def tune(
-    code: Indices, numbers: Array, terms: Indices, X: Array, y: Array, root: Array, free: Indices, bounds: Array, trials: int, gain: float
-) -> None:  # fmt: skip
+    code: Indices, numbers: Array, terms: Indices, X: Array, y: Array, root: Array,
+    free: Indices, bounds: Array, trials: int, gain: float
+) -> float:  # fmt: skip
     """Move the constants at the steps `free` downhill, until a step gains less than the share `gain` of the error.
 
     This is Levenberg-Marquardt with the terms' weights solved out (variable projection, with Kaufman's Jacobian).
+    It gives the mean squared error that it reached.
     """
     rows, count = len(root), len(terms)
     varies = np.zeros(len(code), np.bool_)
@@ -237,7 +239,7 @@ def tune(
             for step in free:
                 numbers[step] = trial[step]
             if settled or attempt == trials:
-                return
+                break
             adjoints[:] = 0.0
             for j in range(count):
                 adjoints[terms[j]] = weights[j]
@@ -246,12 +248,13 @@ def tune(
                 _centre(adjoints[free[j]], root, design[count + j])
             gram = _gram(design, residual)
         elif attempt == 0 or damping > 1e4:
-            return
+            break
         else:
             damping *= 20
         move, _ = _solve(gram, damping, count)
         for j in range(len(free)):
             trial[free[j]] = min(max(numbers[free[j]] + move[count + j], bounds[j, 0]), bounds[j, 1])
+    return least
 
 
 @kernel

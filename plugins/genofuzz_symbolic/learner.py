@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
+from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import genofuzz as gf
@@ -27,18 +28,19 @@ class SymbolicLearner(gf.Learner["FormulaRisk"]):
     name: ClassVar[str] = "symbolic"
     grammar: ClassVar[str] = "symbolic"
 
-    tuning: int = 10
+    tuning: int = 8
     parsimony: float = 1.0
 
     def __post_init__(self) -> None:
-        tuning, parsimony = (option for option in list[object]([self.tuning, self.parsimony]))
+        tuning, parsimony = list[object]([self.tuning, self.parsimony])
         if not isinstance(tuning, Integral) or self.tuning < 0:
             raise gf.GenofuzzError(f"tuning must be a whole number of steps, 0 or more, not {tuning!r}.")
         if not isinstance(parsimony, Real) or not 0 <= self.parsimony < math.inf:
             raise gf.GenofuzzError(f"parsimony must be a number, 0 or more, not {parsimony!r}.")
 
     def settings(self, data: gf.Dataset) -> Mapping[str, Any]:
-        return {"population": 200, "generations": 40, "max_size": 200}
+        breeding = {"selection": distinct_tournament, "crossover": 0.4, "mutation": 0.4}
+        return {"population": 100, "generations": 40, "max_size": 200, "stall": 20, **breeding}
 
     def fitness(self, data: gf.Dataset) -> FormulaRisk:
         # Imported here, so that loading a model does not load Numba.
@@ -54,3 +56,15 @@ class SymbolicLearner(gf.Learner["FormulaRisk"]):
     @classmethod
     def load(cls, state: Mapping[str, Any], encoding: gf.Encoding) -> FormulaPredictor:
         return FormulaPredictor.load(state, encoding)
+
+
+def distinct_tournament(ranked: Sequence[Any], count: int, rng: Random) -> list[Any]:
+    """Tournaments of three, among one tree for each score.
+
+    Tuning turns many trees into one and the same function, whose copies would soon be the only parents.
+    """
+    by_score: dict[str, Any] = {}
+    for individual in ranked:
+        by_score.setdefault(f"{individual.score:.2e}", individual)
+    distinct = list(by_score.values())
+    return [distinct[min(rng.choices(range(len(distinct)), k=3))] for _ in range(count)]

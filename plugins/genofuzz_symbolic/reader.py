@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import genofuzz as gf
 from genofuzz_symbolic.program import BINARY, LEAVES, OPERATIONS, Program, Range
@@ -44,10 +44,10 @@ _FUNCTIONS |= {synonym: _FUNCTIONS[name] for synonym, name in _SYNONYMS.items()}
 
 
 class Reader:
-    """Reads formulas over these inputs. A number with a decimal point is tunable if `is_tunable` says so of its text."""
+    """Reads formulas over these inputs. Given `fixed`, any other number that is not a whole one is tunable."""
 
-    def __init__(self, names: Sequence[str], is_tunable: Callable[[str], bool] = lambda text: False) -> None:
-        self.is_tunable = is_tunable
+    def __init__(self, names: Sequence[str], fixed: Collection[str] | None = None) -> None:
+        self.fixed = fixed
         self.names, counts = names, Counter(names)
         self.spellings = [_spelling(name) if counts[name] == 1 else f"x[{j}]" for j, name in enumerate(names)]
         """How a formula writes each input."""
@@ -110,7 +110,7 @@ class Reader:
             return program.mark()
         if token not in self._leaves:
             if NUMBER.fullmatch(token):
-                tunable = not token.isdigit() and self.is_tunable(token)
+                tunable = not (self.fixed is None or token.isdigit() or token in self.fixed)
                 return program.number(float(token), (-math.inf, math.inf) if tunable else None)
             if token in ("pi", "np.pi", "math.pi"):
                 return program.number(math.pi)

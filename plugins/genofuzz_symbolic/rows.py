@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from random import Random
 
 import numpy as np
 
@@ -67,10 +68,19 @@ class Rows:
         """Kish's effective number of rows."""
         return float(1 / (self.share @ self.share))
 
-    def tune(self, machine: Machine, trials: int, gain: float) -> None:
-        if len(machine.free) and trials:
-            fixed = machine.code, machine.numbers, machine.terms, self._X, self.y, self._root
-            kernels.tune(*fixed, machine.free, machine.bounds, trials, gain)
+    def tune(self, machine: Machine, trials: int, gain: float, restarts: int = 0) -> None:
+        """Tune the constants. Each restart draws a few neighbouring ones afresh, and is kept if it ends lower."""
+        if not (len(machine.free) and trials):
+            return
+        fixed = machine.terms, self._X, self.y, self._root, machine.free, machine.bounds, trials, gain
+        least = kernels.tune(machine.code, machine.numbers, *fixed)
+        rng, free = Random(machine.numbers.tobytes()), list(machine.program.tunable.items())
+        for _ in range(restarts):
+            numbers, first = machine.numbers.copy(), rng.randrange(len(free))
+            for step, (low, high) in free[max(first - 1, 0) : first + rng.randint(1, 3)]:
+                numbers[step] = rng.uniform(low, high) if high - low < math.inf else rng.gauss(0, 2)
+            if (error := kernels.tune(machine.code, numbers, *fixed)) < 0.95 * least:
+                machine.numbers, least = numbers, error
 
     def assess(self, machine: Machine, parsimony: float) -> Fit:
         error, weights, means, leverage, poles = kernels.assess(

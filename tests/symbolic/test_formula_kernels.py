@@ -8,7 +8,7 @@ from genofuzz_symbolic.program import BINARY, OPERATIONS
 from genofuzz_symbolic.reader import Reader
 from genofuzz_symbolic.rows import Machine, Rows
 
-READER = Reader(["a", "b"], is_tunable=lambda text: True)
+READER = Reader(["a", "b"], fixed=())
 RNG = np.random.default_rng(0)
 X, NOISE, WEIGHT = RNG.uniform(0.5, 2, (60, 2)).round(3), RNG.normal(size=60), RNG.integers(1, 4, 60)
 

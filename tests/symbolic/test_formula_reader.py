@@ -19,7 +19,9 @@ def value(sentence, names=("a", "b")):
 def random_sentence(rng, depth):
     if not depth:
         return rng.choice(["a", "b", "2", "3", "0.5", "1.5e0"])
-    form = rng.choice(["{}+{}", "{} - {}", "{}*{}", "{}/{}", "-{}", "({})", "sin({})", "a**{}", "({})**3", "max({}, {})"])
+    form = rng.choice(
+        ["{}+{}", "{} - {}", "{}*{}", "{}/{}", "-{}", "({})", "sin({})", "a**{}", "({})**3", "max({}, {})"]
+    )
     return form.format(random_sentence(rng, depth - 1), random_sentence(rng, rng.randrange(depth)))
 
 
