@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from random import Random
@@ -29,6 +29,9 @@ from genofuzz.genotype.operators import Operators
 from genofuzz.genotype.validation import validate
 from genofuzz.grammar.schema import Schema
 from genofuzz.plugins import load_fitness
+
+QUICK_FITNESS = 1e-4
+"""Seconds. A fitness this quick makes too little garbage in one generation to need the collector."""
 
 
 def evolve(schema: Schema, fitness: Fitness | str, **settings: Any) -> Result:
@@ -73,17 +76,18 @@ class Evolution:
         """Make and score the next generation, and return its record."""
         start, state, settings = time.monotonic(), self._state, self.settings
         generation = state.generation + 1 if state else 0
-        with _own_random():
-            with _collector_paused():
-                trees = self._next_trees(Random(f"{settings.seed}/{generation}"))
+        with _own_random(), _collector_paused() as resume_collector:
+            trees = self._next_trees(Random(f"{settings.seed}/{generation}"))
+            if not state or state.seconds > QUICK_FITNESS * state.record["evaluations"]:
+                resume_collector()
             children = self._evaluate(trees, generation)
-        seconds = (state.seconds if state else 0) + time.monotonic() - start
-        self._state = advance(state, children, self._selection, seconds)
+            seconds = (state.seconds if state else 0) + time.monotonic() - start
+            self._state = state = advance(state, children, self._selection, seconds)
         self.stopped = self._reason_to_stop()
         if [callback for callback in listed(settings.callbacks) if _asks_to_stop(callback(self))]:
             self.stopped = self.stopped or "callback"
         self._save()
-        return dict(self._state.record)
+        return dict(state.record)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         while not self.stopped:
@@ -220,15 +224,14 @@ def _own_random() -> Iterator[None]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Trees hold no cycles, and the collector's passes over new ones would cost a third of the time."""
-    enabled = gc.isenabled()
+def _collector_paused() -> Iterator[Callable[[], None]]:
+    """Trees hold no cycles, and the collector's passes over new ones would cost a fifth of the engine's time."""
+    resume = gc.enable if gc.isenabled() else gc.disable
     gc.disable()
     try:
-        yield
+        yield resume
     finally:
-        if enabled:
-            gc.enable()
+        resume()
 
 
 @contextmanager

@@ -50,7 +50,7 @@ class Settings:
     elites: int | None = None
     """How many of the best pass on unchanged: 1% of the population, and at least one."""
     crossover: float = 0.7
-    mutation: float = 0.3
+    mutation: float = 0.2
     """The chance that a child is mutated. Unless it is 0, a child that repeats another tree is mutated too."""
     integer_rate: float | None = None
     """If given, a mutation moves every real, and changes each other variable with this chance."""

@@ -42,19 +42,20 @@ class Grower:
             growing = target is None or size < target
             options = slot.weighted if target is None else slot.growing if growing else slot.closing
             kind, first = first or options[int(random() * len(options))], None
-            size -= slot.least(depth)
-            least = kind.least(depth)
+            size -= slot.size if depth >= slot.ample else slot.least(depth)
+            least = kind.size if depth >= kind.ample else kind.least(depth)
             if size + least > room:
                 fitting = [option for option in options if size + option.least(depth) <= room]
                 kind = self.rng.choice(fitting or [k for k in slot.weighted if size + k.least(depth) <= room])
                 least = kind.least(depth)
             size += least
-            if kind.leaf:
-                siblings[position] = kind.leaf
+            if not kind.slots:
+                siblings[position] = kind.leaf or make(kind, (), self.genes(kind))
                 continue
             places = kind.slots
-            if kind.free is not None:
-                free = places[kind.free]
+            if kind.free is not None and (free := places[kind.free]).low == free.high:
+                places = (*places[: kind.free], *[free] * free.low, *places[kind.free + 1 :])
+            elif kind.free is not None:
                 each = free.least(depth - 1)
                 limit = room if target is None or not math.isinf(free.most) else min(room, target + each * growing)
                 spare = int(min(free.high - free.low, max(0, (limit - size) / each)))

@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,9 @@ class Extent:
     def __init__(self) -> None:
         self.sizes: list[tuple[int, float]] = []
         """Each depth at which a smaller tree becomes possible, with that size. Empty if no tree can finish."""
+        self.size: float = math.inf
+        self.ample: float = math.inf
+        """The smallest tree's size, and the depth that it needs."""
         self.most: float = math.inf
         self.recursive = False
 
@@ -85,8 +89,10 @@ class Kind(Extent):
         self.slots: tuple[Slot, ...] = ()
         self.free: int | None = None
         self.weight = 1
-        self.format: str | None = None
-        """The text with %s for each child's, where there is nothing else to fill in."""
+        self.plain = False
+        """Whether it has no variables and a fixed number of children."""
+        self.frame: tuple[str, str, str] | None = None
+        """Without variables, the text before, between and after one or two children."""
         self.leaf: Node | None = None
         """The only node of a kind that has neither variables nor children."""
         identity = repr((label, choice, self.parts, list(self.positions), [v.options for v in variables]))
@@ -110,7 +116,7 @@ class Kind(Extent):
         assert self.free is not None
         return range(self.free, self.free + count - len(self.slots) + 1)
 
-    @property
+    @cached_property
     def counts(self) -> range:
         """The numbers of children that it may have."""
         return range(sum(slot.low for slot in self.slots), sum(slot.high for slot in self.slots) + 1)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import marshal
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 from zlib import crc32
 
 from genofuzz.errors import GenofuzzError, suggest
 from genofuzz.genotype import drawing
+from genofuzz.genotype.variable import Gene, Variable
 
 if TYPE_CHECKING:
     from genofuzz.genotype.kinds import Kind
     from genofuzz.genotype.space import Space
-    from genofuzz.genotype.variable import Gene
 
 SHALLOW = 60
 """Nodes up to this depth build their text by recursion and keep it. Deeper ones would keep a quadratic amount."""
@@ -108,17 +109,19 @@ class Node(_Fields):
 
     def with_numbers(self, values: Iterable[float]) -> Node:
         """A copy in which the leaves that `numbers` lists have these values."""
-        remaining, built = list(values), list[Node]()
-        for node in reversed(list(self.walk())):
+        order, remaining, built = list(self.walk()), list(values), list[Node]()
+        if len(remaining) != (count := sum([1 for node in order if node.genes and not node.children])):
+            raise GenofuzzError(f"The tree has {count} numbers, but was given {len(remaining)} values.")
+        for node in reversed(order):
             if node.children:
-                children = tuple([built.pop() for _ in node.children])
-                built.append(make(node.kind, children, node.genes, node.steps))
-            elif node.genes and not remaining:
-                raise GenofuzzError(f"The tree has {len(self.numbers())} numbers, but was given fewer values.")
+                children = tuple(built[: -len(node.children) - 1 : -1])
+                del built[-len(children) :]
+                same = all(map(operator.is_, children, node.children))
+                built.append(node if same else make(node.kind, children, node.genes, node.steps))
+            elif node.genes:
+                built.append(make(node.kind, (), (node.kind.variables[0].gene(remaining.pop()),), node.steps))
             else:
-                built.append(node.replace(value=remaining.pop()) if node.genes else node)
-        if remaining:
-            raise GenofuzzError(f"The tree has {len(self.numbers())} numbers, but was given more values.")
+                built.append(node)
         return built[0]
 
     def draw(self) -> str:
@@ -167,21 +170,36 @@ def make(
     """A node, unchecked. This is the engine's innermost loop."""
     # Python gives -1 and -2 one hash; the checksum tells them apart.
     key = hash((kind.salt, genes, crc32(marshal.dumps(genes, 2)))) if genes else kind.salt
-    size, depth = 1, 0
-    for child in children:
-        size += child.size
-        key = hash((key, child.key))
-        if child.depth > depth:
-            depth = child.depth
     node = _Fields()
     node.kind = kind
     node.children = children
     node.genes = genes
     node.steps = steps
-    node.size = size
-    node.depth = depth + 1
-    node.key = key
     node._text = None
+    # One or two children are most of any tree. Spelt out, they take half the time, with their text thrown in.
+    if len(children) == 2:
+        a, b = children
+        node.size = a.size + b.size + 1
+        node.depth = (a.depth if a.depth > b.depth else b.depth) + 1
+        node.key = hash((key, a.key, b.key))
+        if a._text and b._text and kind.frame and node.depth <= SHALLOW:
+            before, between, after = kind.frame
+            node._text = f"{before}{a._text}{between}{b._text}{after}"
+    elif len(children) == 1:
+        (a,) = children
+        node.size = a.size + 1
+        node.depth = a.depth + 1
+        node.key = hash((key, a.key))
+        if a._text and kind.frame and node.depth <= SHALLOW:
+            before, _, after = kind.frame
+            node._text = f"{before}{a._text}{after}"
+    elif children:
+        node.size = sum([child.size for child in children]) + 1
+        node.depth = max([child.depth for child in children]) + 1
+        node.key = hash((key, *[child.key for child in children]))
+    else:
+        node.size = node.depth = 1
+        node.key = key
     node.__class__ = Node
     return node  # type: ignore[return-value]
 
@@ -202,7 +220,7 @@ def flatten(tree: Node) -> Flat:
     while stack:
         node = stack.pop()
         kind = node.kind
-        flat.append(kind.index if kind.format is not None else [kind.index, len(node.children), node.genes, node.steps])
+        flat.append(kind.index if kind.plain else [kind.index, len(node.children), node.genes, node.steps])
         stack += node.children
     return flat[::-1]
 
@@ -222,16 +240,10 @@ def unflatten(space: Space, flat: Flat) -> Node:
 
 
 def _shallow_text(node: Node) -> str:
-    texts: tuple[str, ...] = ()
-    form = node.kind.format
-    if form is None:
-        parts = _parts(node)
-        pieces = [(child._text or _shallow_text(child)) + part for child, part in zip(node.children, parts[1:])]  # noqa: B905
-        text = parts[0] + "".join(pieces)
-    else:
-        for child in node.children:
-            texts += (child._text or _shallow_text(child),)
-        text = form % texts
+    parts = _parts(node)
+    text = parts[0]
+    for position, child in enumerate(node.children, 1):
+        text += (child._text or _shallow_text(child)) + parts[position]
     _keep_text(node, text)
     return text
 
@@ -258,7 +270,7 @@ def _parts(node: Node) -> Sequence[str]:
     kind = node.kind
     if kind.parts is not None:
         return [repr(node.genes[0])] if node.genes else kind.parts
-    values = ", ".join([f"{v.name}={v.text(gene)}" for v, gene in zip(kind.variables, node.genes, strict=True)])
+    values = ", ".join(map(Variable.assignment, kind.variables, node.genes))
     if not node.children:
         return [f"{kind.label}({values})"]
     return [f"{kind.label}({values}{', ' if values else ''}", *[", "] * (len(node.children) - 1), ")"]

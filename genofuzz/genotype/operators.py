@@ -6,12 +6,13 @@ from random import Random
 
 from genofuzz.errors import GenofuzzError, suggest
 from genofuzz.genotype.crossover import mix, splice
+from genofuzz.genotype.graph import reach
 from genofuzz.genotype.growth import Grower
 from genofuzz.genotype.mutation import Move, Repertoire, Site, list_moves, sweep
 from genofuzz.genotype.node import Node
 from genofuzz.genotype.paths import Path, graft, pick, pick_among, slot_at
 from genofuzz.genotype.repair import repair
-from genofuzz.genotype.space import MAX_DEPTH, MAX_SIZE, Space
+from genofuzz.genotype.space import MAX_DEPTH, MAX_SIZE, Space, below
 
 INITS = ("ptc2", "ramped")
 ATTEMPTS = 12
@@ -51,6 +52,7 @@ class Operators:
                     f"max_size={self.max_size} or max_depth={self.max_depth}. Raise the limit."
                 )
         self._repertoire = Repertoire(schema)
+        self._within_loops = reach([slot for slot in schema.slots if slot.recursive], below)
 
     def sample(self, rng: Random, init: str = "ptc2") -> Node:
         """A random tree: by PTC2 with a random size, or by ramped half-and-half with a random depth."""
@@ -101,7 +103,12 @@ class Operators:
         for _ in range(ATTEMPTS // 2):
             node, path = pick(tree, random)
             slot, blend = slot_at(path, self.root), None
-            if slot.high > 1 and random() < 0.5:
+            # As in Koza's bias: swaps of digits and names would crowd out those of whole expressions.
+            if not slot.recursive and slot in self._within_loops and random() < 0.9:
+                while path and not slot.recursive:
+                    node = path.pop()[0]
+                    slot = slot_at(path, self.root)
+            if slot.high > 1 and random() < (0.5 if slot.high > 2 else 0.1):
                 node, blend = path.pop()[0], splice
             elif len(node.genes) > 1 and (not path or random() < 0.3):
                 blend = mix
@@ -151,13 +158,15 @@ class Operators:
         """A random node and the mutations that suit it. From one that has none, the nearest that has some."""
         node, path = pick(tree, rng.random)
         repertoire, slot = self._repertoire, slot_at(path, self.root)
-        if slot.high > min(slot.low, 1) and rng.random() < 0.3 and (moves := list_moves(path[-1][0].kind)):
+        if (slot.high > 2 or slot.high > slot.low) and rng.random() < 0.3 and (moves := list_moves(path[-1][0].kind)):
             return path.pop()[0], path, moves
+        if moves := repertoire.moves(slot, node.kind):
+            return node, path, moves
         descending = node.kind in repertoire.varying
         while not (moves := repertoire.moves(slot_at(path, self.root), node.kind)):
-            below = [i for i, child in enumerate(node.children) if child.kind in repertoire.varying]
+            varying = [i for i, child in enumerate(node.children) if child.kind in repertoire.varying]
             if descending and node.children:
-                position = rng.choice(below or range(len(node.children)))
+                position = rng.choice(varying or range(len(node.children)))
                 path.append((node, position))
                 node = node.children[position]
             elif path and not descending:

@@ -15,13 +15,11 @@ def pick(node: Node, random: Callable[[], float]) -> tuple[Node, Path]:
     index = int(random() * node.size)
     path: Path = []
     while index:
-        index -= 1
-        position = 0
-        for child in node.children:
-            if index < child.size:
-                break
+        position, child, index = 0, node.children[0], index - 1
+        while index >= child.size:
             index -= child.size
             position += 1
+            child = node.children[position]
         path.append((node, position))
         node = child
     return node, path
@@ -30,7 +28,9 @@ def pick(node: Node, random: Callable[[], float]) -> tuple[Node, Path]:
 def pick_among(tree: Node, allowed: frozenset[Kind], room: float, depth: float, rng: Random) -> Node | None:
     """A random subtree of an allowed kind that fits, if there is one."""
     for _ in range(6):
-        node = pick(tree, rng.random)[0]
+        node, path = pick(tree, rng.random)
+        while node.kind not in allowed and path:
+            node = path.pop()[0]
         if node.kind in allowed and node.size <= room and node.depth <= depth:
             return node
     fitting = [node for node in tree.walk() if node.kind in allowed and node.size <= room and node.depth <= depth]
@@ -41,15 +41,19 @@ def slot_at(path: Path, root: Slot) -> Slot:
     if not path:
         return root
     parent, position = path[-1]
-    return parent.kind.slot(position, len(parent.children))
+    kind = parent.kind
+    return kind.slots[position] if kind.free is None else kind.slot(position, len(parent.children))
 
 
 def graft(path: Path, node: Node) -> Node:
     """The tree with `node` at the end of the path."""
     for parent, position in reversed(path):
-        children = [*parent.children]
-        children[position] = node
-        node = make(parent.kind, tuple(children), parent.genes, parent.steps)
+        children = parent.children
+        if len(children) == 2:
+            children = (children[0], node) if position else (node, children[1])
+        else:
+            children = (node,) if len(children) == 1 else (*children[:position], node, *children[position + 1 :])
+        node = make(parent.kind, children, parent.genes, parent.steps)
     return node
 
 
@@ -59,6 +63,8 @@ def with_children(node: Node, children: list[Node]) -> Node:
 
 def with_steps_of(tree: Node, original: Node) -> Node:
     """The tree with the step sizes of `original` where their shapes agree, and with none elsewhere."""
+    if _same_steps(tree, original):
+        return tree
     pairs: list[tuple[Node, Node | None]] = [(tree, original)]
     for node, twin in pairs:
         twins = twin.children if twin and twin.kind is node.kind else ()
@@ -71,3 +77,14 @@ def with_steps_of(tree: Node, original: Node) -> Node:
         if steps != node.steps or any(new is not old for new, old in zip(children, node.children, strict=True)):
             built[index] = make(node.kind, children, node.genes, steps)
     return built[0]
+
+
+def _same_steps(tree: Node, other: Node) -> bool:
+    ours, theirs = [tree], [other]
+    for node, twin in zip(ours, theirs, strict=True):
+        if node is not twin:
+            if node.steps != twin.steps or node.kind is not twin.kind or len(node.children) != len(twin.children):
+                return False
+            ours += node.children
+            theirs += twin.children
+    return True

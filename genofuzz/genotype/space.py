@@ -38,7 +38,7 @@ class Space:
         for index, kind in enumerate(kinds):
             self._number(kind, index)
         for part, sizes in self.least_counts(lambda _: 1).items():
-            part.sizes = sizes
+            part.sizes, (part.ample, part.size) = sizes, sizes[-1]
         self.components = components(parts, below, self._above.__getitem__)
         """Parts that lead to each other, each group after those that it leads to."""
         for component in self.components:
@@ -78,13 +78,11 @@ class Space:
 
     def _number(self, kind: Kind, index: int) -> None:
         kind.space, kind.index = self, index
-        if kind.variables or kind.free is not None:
-            return
-        if kind.parts is None:
-            kind.format = f"{kind.label.replace('%', '%%')}({', '.join(['%s'] * len(kind.slots))})"
-        else:
-            kind.format = "%s".join(part.replace("%", "%%") for part in kind.parts)
-        if not kind.slots:
+        kind.plain = not kind.variables and kind.free is None
+        if not kind.variables:
+            parts = kind.parts or (f"{kind.label}(", ", ", ")")
+            kind.frame = parts[0], parts[len(parts) // 2], parts[-1]
+        if kind.plain and not kind.slots:
             kind.leaf = make(kind)
 
 

@@ -1,5 +1,7 @@
 """Checking that a tree from outside belongs to a grammar."""
 
+from collections.abc import Sequence
+
 from genofuzz.errors import GenofuzzError
 from genofuzz.genotype.kinds import Kind, Slot
 from genofuzz.genotype.node import Node, make
@@ -8,10 +10,10 @@ from genofuzz.genotype.space import MAX_SIZE, Space
 
 
 def check_children(kind: Kind, children: tuple[Node, ...]) -> None:
-    _check_count(kind, len(children))
-    for position, (child, slot) in enumerate(zip(children, kind.places(len(children)), strict=True)):
-        if child.kind not in slot.allowed:
-            raise _misplaced(child, slot, f"Child {position + 1} of '{kind.label}'")
+    places = kind.slots if kind.free is None and len(children) == len(kind.slots) else _places(kind, len(children))
+    for position, child in enumerate(children):
+        if child.kind not in places[position].allowed:
+            raise _misplaced(child, places[position], f"Child {position + 1} of '{kind.label}'")
 
 
 def adopt(space: Space, tree: object) -> Node:
@@ -20,11 +22,14 @@ def adopt(space: Space, tree: object) -> Node:
         raise GenofuzzError(f"Expected a tree, not {tree!r}. Use schema.parse(text) to make one from its text.")
     if tree.size > MAX_SIZE:
         raise GenofuzzError(f"The tree has {tree.size:,} nodes, but genofuzz allows at most {MAX_SIZE:,}.")
-    if any(node.kind.space is not space for node in tree.walk()):
-        tree = _rebuilt(space, tree)
+    every = [tree]
+    for node in every:
+        if node.kind.space is not space:
+            return _rebuilt(space, tree)
+        every += node.children
     if tree.kind not in space.root.allowed:
         raise _misplaced(tree, space.root, "The root")
-    for node in tree.walk():
+    for node in every:
         if node.children or node.kind.slots:
             check_children(node.kind, node.children)
     return tree
@@ -42,8 +47,7 @@ def validate(space: Space, tree: object) -> Node:
 def _rebuilt(space: Space, tree: Node) -> Node:
     pending = [(tree, _counterpart(tree, space.root, "The root"))]
     for node, kind in pending:
-        _check_count(kind, len(node.children))
-        places = zip(node.children, kind.places(len(node.children)), strict=True)
+        places = zip(node.children, _places(kind, len(node.children)), strict=True)
         pending += [(child, _counterpart(child, slot, f"A child of '{kind.label}'")) for child, slot in places]
     built, end = [node for node, _ in pending], len(pending)
     for index in reversed(range(end)):
@@ -62,10 +66,11 @@ def _counterpart(node: Node, slot: Slot, where: str) -> Kind:
     raise _misplaced(node, slot, where)
 
 
-def _check_count(kind: Kind, count: int) -> None:
+def _places(kind: Kind, count: int) -> Sequence[Slot]:
     if count not in (counts := kind.counts):
         expected = counts[0] if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
         raise GenofuzzError(f"'{kind.label}' takes {expected} children, not {count}.")
+    return kind.places(count)
 
 
 def _misplaced(node: Node, slot: Slot, where: str) -> GenofuzzError:

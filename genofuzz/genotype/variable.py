@@ -50,18 +50,21 @@ class Variable:
     def value(self, gene: Gene) -> Any:
         return self.options[int(gene)] if self.options else gene
 
-    def text(self, gene: Gene) -> str:
-        return json.dumps(self.value(gene), ensure_ascii=False) if self.options else repr(gene)
+    def assignment(self, gene: Gene) -> str:
+        """As it stands in a tree's text."""
+        return f"{self.name}={json.dumps(self.value(gene), ensure_ascii=False) if self.options else gene}"
 
     def gene(self, value: Any) -> Gene:
         """What to store for a value, which must be of this variable's type and in its range."""
+        if type(value) is float and self.type == "real" and self.low <= value <= self.high:
+            return value + 0.0  # -0.0 becomes 0.0: equal values must make equal trees
         if self.options:
             if value in self.options:
                 return self.options.index(value)
             raise GenofuzzError(f"{self.name} must be one of {', '.join(map(repr, self.options))}, not {value!r}.")
         if isinstance(value, float | int | Real) and self.low <= value <= self.high:  # type: ignore[operator]
             if self.continuous:
-                return float(value) + 0.0  # -0.0 becomes 0.0: equal values must make equal trees
+                return float(value) + 0.0
             if value % 1 == 0:
                 return int(float(value))
         kind = "a number" if self.continuous else "a whole number"
@@ -70,7 +73,7 @@ class Variable:
     def draw(self, rng: Random) -> Gene:
         if self.continuous:
             return self._at(rng.random())
-        return rng.randint(int(self.low), int(self.high))
+        return self.low + int(rng.random() * (self.high - self.low + 1))
 
     def mutate(self, gene: Gene, rng: Random) -> Gene:
         """Another whole number: a small step where nearness means something, or else any other."""
