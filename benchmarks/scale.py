@@ -11,7 +11,6 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from genofuzz.plugins import load_learner
 
 import genofuzz as gf
 from benchmarks.harness import rmse, show, timed
@@ -33,7 +32,7 @@ def friedman(rows, inputs, seed=0):
 
 def fit(learner, X, y, **settings):
     if learner != "hgb":
-        return gf.fit(load_learner(learner)(), X, y, seed=0, **settings)
+        return gf.fit(learner, X, y, seed=0, **settings)
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     return HistGradientBoostingRegressor(random_state=0).fit(X, y)

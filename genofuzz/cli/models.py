@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from genofuzz.cli import shared, tables
+from genofuzz.cli.shared import option
 from genofuzz.errors import GenofuzzError, GenofuzzWarning, Source
 
 if TYPE_CHECKING:
@@ -16,31 +17,25 @@ if TYPE_CHECKING:
     from genofuzz.learning.model import Model
     from genofuzz.learning.tables import Sheet
 
-ModelFile = Annotated[Path, typer.Argument(help="A model.json, or the folder that holds it.", show_default=False)]
-OwnLearner = Annotated[
-    str | None, typer.Option(metavar="FILE.py:CLASS", help="The model's learner, if it is not an installed plugin.")
-]
-_COLUMNS = "Choosing columns"
-
-
-def _columns_option(help: str, metavar: str = "COLUMN") -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=_COLUMNS, show_default=False)
+ModelFile = Annotated[Path, typer.Argument(help="A model.json, or the folder that holds it.", metavar="MODEL")]
+OwnLearner = Annotated[str | None, option(help="The model's learner, if it is not installed.", metavar="FILE.py:CLASS")]
 
 
 def fit(
     data: tables.Data,
-    target: Annotated[str | None, _columns_option("The column to predict; by default the last.")] = None,
+    target: Annotated[str | None, option(help="The column to predict; by default the last.", metavar="COLUMN")] = None,
     learner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="tsk, crl, symbolic or a plugin; crl with --knowledge, else tsk.")
+        str | None, option(help="tsk, crl, symbolic or a plugin; crl with --knowledge, else tsk.", metavar="NAME")
     ] = None,
-    knowledge: Annotated[Path | None, typer.Option(metavar="FILE", help="What you know of the target.")] = None,
-    grammar: Annotated[str | None, typer.Option(metavar="FILE", help="A grammar in place of the learner's.")] = None,
-    start: Annotated[Path | None, typer.Option(metavar="DIR", help="Start from an earlier fit's population.")] = None,
+    knowledge: Annotated[Path | None, option(help="What you know of the target.", metavar="FILE")] = None,
+    grammar: Annotated[str | None, option(help="A grammar in place of the learner's.", metavar="FILE")] = None,
+    start: Annotated[Path | None, option(help="Start from an earlier fit's population.", metavar="DIR")] = None,
     keep_rows: Annotated[bool, typer.Option("--keep-rows", help="Save the rows too, for partial_fit.")] = False,
-    inputs: Annotated[list[str] | None, _columns_option("Use only these.", "A,B")] = None,
-    drop: Annotated[list[str] | None, _columns_option("Leave these out.", "A,B")] = None,
-    weights: Annotated[str | None, _columns_option("The column of sample weights.")] = None,
-    lags: Annotated[list[str] | None, _columns_option("For a time series: 12, 1,2,12 or NAME=0-6.", "LAGS")] = None,
+    inputs: Annotated[list[str] | None, option(help="Use only these columns.", metavar="A,B")] = None,
+    drop: Annotated[list[str] | None, option(help="Leave these columns out.", metavar="A,B")] = None,
+    categories: Annotated[list[str] | None, option(help="Read these columns' numbers as names.", metavar="A,B")] = None,
+    weights: Annotated[str | None, option(help="The column of sample weights.", metavar="COLUMN")] = None,
+    lags: Annotated[list[str] | None, option(help="For a time series: 12, 1,2,12 or NAME=0-6.", metavar="LAGS")] = None,
     sheet: tables.Sheet = None,
     encoding: tables.Encoding = "utf-8",
     header: tables.Header = None,
@@ -69,12 +64,14 @@ def fit(
     if knowledge:
         options["knowledge"] = Source.read(knowledge)
     chosen = plugins.configure(plugins.load_learner(learner or ("crl" if knowledge else "tsk")), options)
-    source = read_sheet(data, sheet=sheet, encoding=encoding, header=header, decimal=decimal, dates=dates)
-    dataset = _dataset(source, target, inputs, drop, weights, lags)
+    source = read_sheet(
+        data, sheet=sheet, encoding=encoding, header=header, decimal=decimal, dates=dates, verbatim=bool(categories)
+    )
+    dataset = _dataset(source, target, inputs, drop, categories, weights, lags)
     schema = fitting.learner_schema(chosen, dataset, grammar, shared.grammar_params(param))
-    initial = {"initial": load_population(start / fitting.FINAL_SEARCH, schema)} if start else {}
+    initial = load_population(start / fitting.FINAL_SEARCH, schema) if start else None
     with shared.search("fit", command) as settings:
-        model = fitting.fit(chosen, dataset, grammar=schema, **initial, **settings)
+        model = fitting.fit(chosen, dataset, grammar=schema, initial=initial, **settings)
         if out:
             model.save(out / storage.MODEL_FILE, keep_rows)
         _print(model, json_)
@@ -144,6 +141,7 @@ def _dataset(
     target: str | None,
     inputs: list[str] | None,
     drop: list[str] | None,
+    categories: list[str] | None,
     weights: str | None,
     lags: list[str] | None,
 ) -> "Dataset":
@@ -158,7 +156,7 @@ def _dataset(
     if goal == weight or (goal in chosen and not lags):
         raise GenofuzzError(f"'{goal}' is the target, so it cannot be an input or the weights too. See --target.")
     used = [name for name in rest if name != goal and (name in chosen or not chosen)]
-    table = source.table([*used, goal, *([weight] if weight else [])])
+    table = source.table([*used, goal, *([weight] if weight else [])], tables.column_names(categories, names))
     if lags:
         X, y = lagged_table(table.select([*used, goal]), tables.parse_lags(lags), goal)
     else:

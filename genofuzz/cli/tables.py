@@ -10,18 +10,18 @@ from typing import Annotated, Any
 
 import typer
 
+from genofuzz.cli.shared import option
 from genofuzz.errors import GenofuzzError
 from genofuzz.learning import cells
 
-_PANEL = "Reading the table"
-Data = Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx file, or - for standard input.", show_default=False)]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.", rich_help_panel=_PANEL)]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text's encoding.", rich_help_panel=_PANEL)]
-Header = Annotated[
-    int | None, typer.Option(metavar="ROW", min=0, help="The row of column names; 0 for none.", rich_help_panel=_PANEL)
+Data = Annotated[
+    Path, typer.Argument(help="A CSV, TSV or xlsx file, or - for standard input.", metavar="DATA", show_default=False)
 ]
-Decimal = Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark: . or ,", rich_help_panel=_PANEL)]
-Dates = Annotated[str | None, typer.Option(metavar="ORDER", help="day-first or month-first.", rich_help_panel=_PANEL)]
+Sheet = Annotated[str | None, option(help="The workbook's sheet.", metavar="NAME")]
+Encoding = Annotated[str, option(help="The table's encoding, if not UTF-8.", metavar="NAME")]
+Header = Annotated[int | None, option(help="The row of column names; 0 for none.", metavar="ROW")]
+Decimal = Annotated[str | None, option(help="The decimal mark, . or , if the table does not show it.", metavar="MARK")]
+Dates = Annotated[str | None, option(help="day-first or month-first, likewise.", metavar="ORDER")]
 
 _STARTS_A_FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
 
@@ -31,17 +31,17 @@ def column_names(options: Iterable[str] | None, known: Collection[str]) -> list[
     from genofuzz.learning.columns import find_name
 
     folded = set(map(cells.fold, known))
-    split = ([option] if cells.fold(option) in folded else option.split(",") for option in options or ())
+    split = ([given] if cells.fold(given) in folded else given.split(",") for given in options or ())
     return [find_name(name.strip(), known) for names in split for name in names if name.strip()]
 
 
 def parse_lags(options: Sequence[str]) -> Any:
     """`12` or `1,2,12` or `0-6` for all columns, or `NAME=` one of these for each."""
     lags: dict[str, int | list[int]] = {}
-    for option in options:
-        name, _, text = option.rpartition("=")
+    for given in options:
+        name, _, text = given.rpartition("=")
         if not re.fullmatch(r"\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)*", text := text.replace(" ", "")):
-            raise GenofuzzError(f"Cannot read --lags {option}. Give a count (12), a list (1,2,12) or NAME=0-6.")
+            raise GenofuzzError(f"Cannot read --lags {given}. Give a count (12), a list (1,2,12) or NAME=0-6.")
         ends = [[int(end) for end in part.split("-")] for part in text.split(",")]
         listed = [step for part in ends for step in range(min(part), max(part) + 1)]
         lags[name.strip()] = int(text) if text.isdigit() else listed

@@ -11,7 +11,7 @@ _NO_NUMBER = {"", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "<n
 _NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}([, '’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.I)
 _TIDY = str.maketrans("−－．\xa0\u202f\u2009", "--.   ", "$€£¥")
 _SWAP_MARKS = str.maketrans(".,", ",.")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?")
 LOCAL_DATE = re.compile(
     r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d{4}[-/]\d\d|(\d\d?[- ])?[a-z]{3,9}\.?[- ]\d\d?,? \d{4}"
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ]\d{4})"
@@ -28,7 +28,7 @@ def fold(text: str) -> str:
 
 def gist(level: str) -> str:
     """What the spellings of one category have in common."""
-    return fold(level).rstrip(".")
+    return re.sub(r"\.0*$", "", fold(level))
 
 
 def name(cell: object) -> str:
@@ -53,6 +53,8 @@ def printable(text: str) -> str:
 
 def is_value(cell: object) -> bool:
     """Whether this is a number or a date, in any notation."""
+    if isinstance(cell, str) and cell.replace(".", "", 1).removeprefix("-").isdecimal():
+        return True
     text = name(cell)
     return number(text) is not None or comma_number(text) is not None or bool(LOCAL_DATE.fullmatch(text))
 
@@ -79,11 +81,11 @@ def comma_number(text: str) -> float | None:
 
 
 def days(text: str) -> float | None:
-    """Days since 1970 for an ISO date, or None."""
+    """Days since 1970 for an ISO date or month, or None."""
     if not _ISO_DATE.fullmatch(text):
         return None
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text if len(text) > 7 else f"{text}-01")
     except ValueError:
         return None
     if moment.tzinfo:

@@ -1,4 +1,4 @@
-"""One view of a user's table, whether it came as an array, a pandas frame or a polars frame."""
+"""One view of a user's table, whether it came as an array, a mapping, or a pandas or polars frame."""
 
 from __future__ import annotations
 
@@ -125,6 +125,10 @@ class Table:
     def of(cls, X: Any) -> Table:
         if isinstance(X, Table):
             return X
+        if isinstance(X, Mapping):
+            lists = {cells.name(key): values if np.ndim(values) else [values] for key, values in X.items()}
+            rows = np.arange(max(map(len, lists.values()), default=0))
+            return cls({name: as_column(values, name, rows) for name, values in lists.items()}, rows, named=True)
         if hasattr(X, "to_frame"):
             X = X.to_frame()
         if not hasattr(X, "columns"):
@@ -166,6 +170,11 @@ class Table:
 
     def take(self, which: Any) -> Table:
         return Table({name: column.take(which) for name, column in self.columns.items()}, self.rows[which], self.named)
+
+
+def has_columns(X: Any) -> bool:
+    """Whether `X` is a frame or a mapping, and not an array."""
+    return type(X) is not np.ndarray and (hasattr(X, "columns") or isinstance(X, Mapping))
 
 
 def find_name(name: str, known: Iterable[str]) -> str:

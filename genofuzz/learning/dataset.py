@@ -64,7 +64,12 @@ def make_dataset(
     table = Table.of(X)
     name = getattr(y, "name", None)
     name = cells.name(name) if isinstance(name, str) and name.strip() else "y"
+    if y is None:
+        raise GenofuzzError("The target y is missing. Give one value for each row of X.")
     target, weight = as_column(y, name, table.rows).numbers(), _weights(sample_weight, table.rows)
+    twin = table.columns.get(name) if encoding is None else None
+    if twin and twin.content == "number" and np.array_equal(twin.numbers(), target, equal_nan=True):
+        raise GenofuzzError(f"The target '{name}' is among the inputs too. Drop it from X.")
     usable = _usable(name, target, weight, table.rows)
     if not usable.all():
         table, target, weight = table.take(usable), target[usable], weight[usable]

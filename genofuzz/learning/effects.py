@@ -40,7 +40,7 @@ def importances(predictor: Predictor, data: Dataset) -> dict[str, float]:
         changed[:, positions] = X[:, positions][shuffle]
         # A rare value may be absent from the sample, and must not pass for having no effect.
         extremes = [pick(data.X[:, j]) for j in positions for pick in (np.argmin, np.argmax)][: len(X)]
-        changed[: len(extremes), positions] = data.X[np.ix_(extremes, positions)]
+        changed[: len(extremes), positions] = data.X[np.array(extremes)][:, positions]
         moves[column] = float(np.sqrt(np.mean((predictor.predict(changed) - base) ** 2))) * data.encoding.target.scale
     return dict(sorted(moves.items(), key=lambda item: -item[1]))
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from genofuzz.errors import GenofuzzError
 from genofuzz.learning import cells
-from genofuzz.learning.columns import Array, Column, Indices, Table, matrix
+from genofuzz.learning.columns import Array, Column, Indices, Table, has_columns, matrix
 
 Values = TypeVar("Values", float, Array)
 BLOCK_CELLS = 1 << 17
@@ -100,7 +100,7 @@ class Encoding:
 
     def read_blocks(self, X: Any) -> Iterator[Array]:
         """What `read` gives, a block of rows at a time, so that memory does not grow with the table."""
-        if not hasattr(X, "columns"):
+        if not has_columns(X):
             X = matrix(X)
             if self._plain and X.dtype.kind == "f" and X.shape[1] == len(self.features) and not np.isinf(X).any():
                 yield from (X[block] for block in blocks(len(X), self.block_rows))

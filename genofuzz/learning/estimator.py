@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from genofuzz.errors import GenofuzzError
+from genofuzz.learning.columns import has_columns
 from genofuzz.learning.dataset import Array, make_dataset
 from genofuzz.learning.fitting import Grammar, fit
 from genofuzz.learning.learner import Learner
@@ -167,6 +168,6 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
 def _table(X: Any) -> Any:
     """Frames and float matrices as they are; anything else as scikit-learn reads it, and with its messages."""
-    if hasattr(X, "columns") or (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f"):
+    if has_columns(X) or (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f"):
         return X
     return check_array(X.filled(np.nan) if np.ma.isMA(X) else X, dtype=None, ensure_all_finite=False)

@@ -29,14 +29,15 @@ def _days(value):
 
     if _is_missing(value):
         return None
-    moment = datetime.fromisoformat(str(value))
+    moment = datetime.fromisoformat(str(value) if len(str(value)) > 7 else f"{value}-01")
     return (moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta()) - datetime(1970, 1, 1)) / timedelta(1)
 
 
 def _gist(text):
+    from re import sub
     from unicodedata import normalize
 
-    return " ".join(normalize("NFKC", text).replace("_", " ").casefold().split()).rstrip(".")
+    return sub(r"\.0*$", "", " ".join(normalize("NFKC", text).replace("_", " ").casefold().split()))
 
 
 def _level(value, levels, level, fill):

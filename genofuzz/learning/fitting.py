@@ -23,6 +23,7 @@ from genofuzz.learning.dataset import Dataset, make_dataset
 from genofuzz.learning.learner import Learner, Predictor
 from genofuzz.learning.model import Model, Training, predict_scaled
 from genofuzz.learning.validation import Validation, ridge
+from genofuzz.plugins import load_learner
 
 Grammar: TypeAlias = Schema | str | PathLike[str]
 
@@ -37,7 +38,7 @@ EXTRA_EFFORT, FINAL_EFFORT = 0.2, 0.5
 
 
 def fit(
-    learner: Learner[Any],
+    learner: Learner[Any] | type[Learner[Any]] | str,
     X: Any,
     y: Any = None,
     sample_weight: Any = None,
@@ -55,7 +56,7 @@ def fit(
     on from its best trees with all rows, for half as many generations.
 
     Args:
-        learner: such as `TSKLearner()`.
+        learner: such as `TSKLearner()`; or its class or plugin name, for the default options.
         X: an array, or a pandas or polars frame; or a `Dataset`, which holds its own target and weights.
         y: the target. Rows where it is missing are left out.
         sample_weight: whole numbers count as repeats of a row.
@@ -70,6 +71,8 @@ def fit(
         >>> model = fit(TSKLearner(), table.drop(columns="mpg"), table["mpg"], seed=0)
         >>> model.validation.model.rmse
     """
+    learner = load_learner(learner) if isinstance(learner, str) else learner
+    learner = learner() if isinstance(learner, type) else learner
     data = X if isinstance(X, Dataset) else make_dataset(X, y, sample_weight, ordered=ordered, keep=keep)
     schema = learner_schema(learner, data, grammar, params)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from genofuzz.errors import GenofuzzError
-from genofuzz.learning.columns import Array, Column, Indices, Table
+from genofuzz.learning.columns import Array, Column, Indices, Table, has_columns
 from genofuzz.learning.encoding import Encoding
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def lagged_table(source: Table, lags: Lags | Mapping[str, Lags], target: str | N
 
 def history_needed(X: Any, encoding: Encoding) -> int:
     """The longest lag that must be rebuilt from `X`: 0 if it has all the inputs already."""
-    if not encoding.lags or (not hasattr(X, "columns") and np.shape(X)[1:] == (len(encoding.columns),)):
+    if not encoding.lags or (not has_columns(X) and np.shape(X)[1:] == (len(encoding.columns),)):
         return 0
     table = _series_table(X)
     if not table.named and len(table.columns) == len(encoding.columns):
@@ -96,7 +96,7 @@ def rebuild_lags(X: Any, encoding: Encoding, predict: Callable[[Array], Array]) 
 
 
 def _series_table(table: Any) -> Table:
-    is_table = hasattr(table, "columns") or hasattr(table, "to_frame") or np.ndim(table) != 1
+    is_table = has_columns(table) or hasattr(table, "to_frame") or np.ndim(table) != 1
     return Table.of(table if is_table else np.reshape(table, (-1, 1)))
 
 

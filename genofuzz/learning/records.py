@@ -101,7 +101,7 @@ def workbook_records(content: bytes, name: str, sheet: str | None) -> Iterator[R
 
     def records(title: str) -> list[Record]:
         page = book.get_sheet_by_name(title, load_merged_cells=merges)
-        rows = page.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: list[list[Any]] = page.to_python(skip_empty_area=False, preserve_errors=True)
         # A cell that is merged down a column holds for each of its rows.
         for (top, left), (bottom, right) in page.merged_cell_ranges if merges else ():
             for row in rows[top + 1 : bottom + 1] if left == right else ():

@@ -72,9 +72,13 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
     gaps = [_missing(column.name)] if shares.pop("", 0) else []
     filled = sum(shares.values())
     commonest = sum(sorted(shares.values())[-MAX_LEVELS:])
-    rarely_repeats = len(shares) > max(2, filled * weight.sum() / 2) or commonest < filled / 10
+    rarely_repeats = len(shares) > max(2, round(filled * weight.sum()) / 2) or commonest < filled / 10
     if rarely_repeats and not keep and not column.categorical:
         return "free text or an identifier"
+    if not column.categorical and len(numbers := [text for text in shares if cells.number(text) is not None]) > 1:
+        word = next(text for text in _commonest(shares) if text not in numbers)
+        message = f"Column '{column.name}' is mostly words such as '{word}', so its numbers are read as categories too."
+        warnings.warn(message, GenofuzzWarning, stacklevel=2)
     shares = _merge_spellings(column.name, shares)
     if len(shares) + len(gaps) < 2:
         return "constant" if shares else "empty"

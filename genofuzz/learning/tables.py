@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -39,8 +39,8 @@ class Sheet:
         """These columns with numbers and dates in standard notation. Those in `categories` stay as typed."""
         usual = self._usual_mark()
         columns = [self.text[name] for name in (self.text.columns if names is None else names)]
-        kept = {self.text[name].name for name in categories}
-        read = {column.name: column if column.name in kept else self._standard(column, usual) for column in columns}
+        kept = {self.text[name].name: replace(self.text[name], categorical=True) for name in categories}
+        read = {column.name: kept.get(column.name) or self._standard(column, usual) for column in columns}
         return Table(read, self.text.rows, self.text.named)
 
     def _standard(self, column: Column, usual: str | None) -> Column:
@@ -51,7 +51,8 @@ class Sheet:
         return notation.with_iso_dates(notation.with_points(column, self.decimal, usual), self.dates)
 
     def _usual_mark(self) -> str | None:
-        head = [cell for column in self.text.columns.values() for cell in column.cells[:HEAD_ROWS].tolist()]
+        rows = min(HEAD_ROWS, 10 + 10_000 // len(self.text.columns))
+        head = [cell for column in self.text.columns.values() for cell in column.cells[:rows].tolist()]
         marks = notation.decimal_marks(head)
         if any(isinstance(cell, float) and cell % 1 for cell in head) and not marks:
             return "."

@@ -86,7 +86,11 @@ def ridge(train: Dataset, X: Array) -> Array:
     x_mean, y_mean = np.average(train.X, axis=0, weights=train.weight), np.average(train.y, weights=train.weight)
     root = np.sqrt(train.weight / train.weight.mean())
     design, target = (train.X - x_mean) * root[:, None], (train.y - y_mean) * root
-    spectrum, axes = np.linalg.eigh(design.T @ design)
+    if design.shape[1] > len(design):
+        axes, singular, _ = np.linalg.svd(design.T, full_matrices=False)
+        spectrum = singular**2
+    else:
+        spectrum, axes = np.linalg.eigh(design.T @ design)
     projected = target @ design @ axes
     inverse = 1 / (np.maximum(spectrum, 0) + np.logspace(-4, 4, 17)[:, None])
     squares = target @ target - (inverse * (2 - spectrum * inverse)) @ projected**2

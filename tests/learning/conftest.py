@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from genofuzz.plugins import load_learner
 
 import genofuzz as gf
 
@@ -33,4 +32,4 @@ def awkward():
 
 @pytest.fixture(scope="session", params=["tsk", "crl", "symbolic"])
 def awkward_model(request, awkward):
-    return gf.fit(load_learner(request.param)(), *awkward, seed=0, population=16, generations=4)
+    return gf.fit(request.param, *awkward, seed=0, population=16, generations=4)

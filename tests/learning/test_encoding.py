@@ -19,7 +19,7 @@ def encoding_of(X, y=Y, **options):
     return gf.make_dataset(X, y, **options).encoding
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, lambda d: pd.DataFrame(d).convert_dtypes()])
+@pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame, lambda d: pd.DataFrame(d).convert_dtypes()])
 def test_numbers_gaps_categories_and_booleans(frame):
     encoding = encoding_of(frame(COLUMNS))
     names = ["size", "size=missing", "colour=blue", "colour=red", "wet=false", "wet=true"]
@@ -61,6 +61,11 @@ def test_a_slip_in_a_category_joins_it_aloud(slip):
         assert encoding_of(frame).transform(frame)[0].tolist() == [0, 1]
 
 
+def test_numbers_among_words_become_categories_aloud():
+    with pytest.warns(gf.GenofuzzWarning, match="mostly words such as '<1'"):
+        encoding_of({"lead": ["<1", "<1", "<1", "<1", "2", "3"]})
+
+
 def test_genotypes_stay_apart():
     assert len(encoding_of(pd.DataFrame({"gene": ["AA", "Aa", "aa"] * 2})).features) == 3
 
@@ -93,6 +98,8 @@ def test_a_target_that_is_mostly_zero_keeps_its_scale():
     ("X", "y", "weight", "message"),
     [
         (Y, Y, None, "reshape"),
+        (Y[:, None], None, None, "y is missing"),
+        ({"a": Y % 2, "y": Y}, Y, None, "'y' is among the inputs"),
         (Y[:, None], Y[:5], None, "one value for each of the 6 rows"),
         ([[1, 2], [3]], [1, 2], None, "differ in length"),
         (np.r_[Y[:5], np.inf][:, None], Y, None, "Row 5, column 'x0': infinity"),
