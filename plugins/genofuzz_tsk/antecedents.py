@@ -84,7 +84,7 @@ class Antecedents:
 
 
 def shares(logs: Matrix) -> Matrix:
-    """The normalised strengths of eq. (5), in place. In logs they are never 0/0, however far a row is from the rules."""
+    """The normalised strengths of eq. (5), in place. In logs they are never 0/0, however far a row lies."""
     logs -= logs.max(axis=0)
     np.exp(np.maximum(logs, FAINTEST[logs.itemsize], out=logs), out=logs)
     logs /= logs.sum(axis=0)

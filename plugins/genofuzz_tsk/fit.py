@@ -70,7 +70,7 @@ class Fit:
     @cached_property
     def leverage(self) -> Matrix:
         """How each weighted prediction moves with each rule's log firing strength."""
-        return self.firing * (self.outputs - self.prediction) * self.root
+        return np.asarray(self.firing * (self.outputs - self.prediction) * self.root)
 
     @cached_property
     def newton(self) -> tuple[Matrix, Matrix]:
@@ -90,7 +90,7 @@ class Fit:
         return np.asarray(self.whitener @ (self.design @ columns.T))
 
     def reestimated(self) -> tuple[RuleBase, Matrix]:
-        """The rule base with the noise and variances that this fit points to (MacKay's updates), and new row weights."""
+        """The rule base with the noise and prior that this fit points to (MacKay's updates), and new row weights."""
         (common, local), (mean, scatter), rules = self.base.variances, self._slopes, len(self.firing)
         blocks, variance = self.whitener.reshape(self.coef.size, -1, rules), self.base.epsilon**2
         mean_doubt = np.square(blocks @ np.full(rules, 1 / rules)).sum(axis=0) * variance

@@ -36,7 +36,7 @@ class Incremental:
             np.zeros((width, width)),
             np.zeros((width, width)),
         )
-        self._store = Rows(np.zeros((0, width)), *np.zeros((5, 0)), np.zeros(0, np.int64))
+        self._store = Rows._make([np.zeros((0, width)), *np.zeros((5, 0)), np.zeros(0, np.int64)])
         self._count, self._size, self._converged = 0, 0, True
         if start is None or start.multipliers is None:
             self.add(problem.design, problem.y, problem.weight)

@@ -25,8 +25,8 @@ def interior_point(problem: Problem) -> Solution:
     for _ in range(MAX_STEPS):
         multipliers, gap = dual[0, 0] - dual[0, 1], float(np.vdot(primal, dual))
         imbalance = space.columns @ multipliers - space.pull(coef)
-        objective = weight @ insensitive_loss(y - coef @ space.columns, epsilon) + space.size(coef)
-        error = min(gap + np.abs(imbalance) @ np.abs(coef), objective) / (objective + rounding / TOLERANCE)
+        objective = float(weight @ insensitive_loss(y - coef @ space.columns, epsilon)) + space.size(coef)
+        error = float(min(gap + np.abs(imbalance) @ np.abs(coef), objective)) / (objective + rounding / TOLERANCE)
         best = min(best, (error, coef, multipliers), key=lambda found: found[0])
         if error < TOLERANCE or not gap > 1e-6 * (TOLERANCE * objective + rounding):
             break

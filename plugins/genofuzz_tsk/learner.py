@@ -13,6 +13,9 @@ from genofuzz_tsk.predictor import TSKPredictor
 if TYPE_CHECKING:
     from genofuzz_tsk.risk import InsensitiveRisk
 
+LONG_TABLE = 50_000
+"""With this many rows, the passes over all of them take much of the time, and the search is halved."""
+
 
 @dataclass
 class TSKLearner(Options, gf.Learner["InsensitiveRisk"]):
@@ -25,7 +28,15 @@ class TSKLearner(Options, gf.Learner["InsensitiveRisk"]):
         if self.clusters is not None:
             return {"population": 2, "generations": 0, "elites": 1, "tournament": 1}
         # An evaluation tunes its tree, so a small population that lives long goes furthest.
-        return {"population": 6, "generations": 50, "tournament": 3, "elites": 1, "crossover": 0.0, "mutation": 1.0}
+        generations = 60 if len(data) < LONG_TABLE else 30
+        return {
+            "population": 6,
+            "generations": generations,
+            "tournament": 3,
+            "elites": 1,
+            "crossover": 0,
+            "mutation": 1,
+        }
 
     def fitness(self, data: gf.Dataset) -> InsensitiveRisk:
         from genofuzz_tsk.risk import InsensitiveRisk  # SciPy is slow to import, and a saved model does not need it.

@@ -11,6 +11,7 @@ import numpy as np
 import genofuzz as gf
 from genofuzz_tsk.antecedents import Matrix
 from genofuzz_tsk.consequents import Consequents
+from genofuzz_tsk.problem import Solution
 from genofuzz_tsk.solvers import check_options, solved
 from genofuzz_tsk.system import System
 
@@ -98,7 +99,7 @@ class Memory:
             raise gf.GenofuzzError("A model cannot forget all its rows. Nothing was changed.")
         return sorted(p for p in changed if p < known), weight[: known + len(new)], [i for _, i in new.values()]
 
-    def _solve(self, method: str) -> Any:
+    def _solve(self, method: str) -> Solution:
         used = (self.weight > 0) & ~self.gross
         return solved(self.consequents.problem(self.X[used], self.y[used], self.weight[used]), method)
 
@@ -115,7 +116,7 @@ class Memory:
 
     @property
     def _in_path(self) -> Matrix:
-        return np.cumsum(~self.gross) - 1
+        return np.asarray(np.cumsum(~self.gross) - 1)
 
     @cached_property
     def _places(self) -> dict[bytes, int]:

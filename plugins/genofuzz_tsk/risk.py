@@ -13,7 +13,6 @@ from genofuzz_tsk.consequents import Consequents
 from genofuzz_tsk.fit import Fit
 from genofuzz_tsk.genome import Genome
 from genofuzz_tsk.options import Options
-from genofuzz_tsk.rulebase import RuleBase
 from genofuzz_tsk.sample import Sample
 from genofuzz_tsk.scoring import score
 from genofuzz_tsk.solvers import METHODS
@@ -25,11 +24,12 @@ SEARCH_ROWS, SEARCH_CELLS = 6000, 2_000_000
 STEPS = 12
 """Gradient steps in an evaluation."""
 SEEDS = 6
-MAX_COLUMNS = 400
-"""A mutation that would give the rules more coefficients than this is not made."""
+GROWN_COEFFICIENTS, MAX_COEFFICIENTS = 400, 1000
+"""A guided mutation stays within the first of these, and a tree past the second scores worst without being fitted."""
 BLIND = 0.05
 """The share of mutations that are the grammar's own, which do not look at the errors."""
 HOPEFUL = 0.3
+"""The share that also heed the rows which the rules have given up on, in case they are a regime of their own."""
 TOLERANCE = 0.8
 """ε in noise scales, where a named solver takes part in the search."""
 
@@ -54,6 +54,10 @@ class InsensitiveRisk:
 
     @one_thread()
     def __call__(self, tree: gf.Node) -> gf.Score:
+        if not hasattr(self, "genome"):
+            raise gf.GenofuzzError("Call fitness.prepare(schema) before you score a tree; evolve does it for you.")
+        if self.genome.read(tree).coefficients > MAX_COEFFICIENTS:
+            return gf.Score(np.inf)
         tree, fit = self.tuned(tree, self.sample, self._first_trust, STEPS)
         if self.options.solver is not None:
             consequents = Consequents.of(fit, self.options, self.target, TOLERANCE)
@@ -63,10 +67,6 @@ class InsensitiveRisk:
 
     def tuned(self, tree: gf.Node, sample: Sample, trust: Matrix, steps: int) -> tuple[gf.Node, Fit]:
         """The tree after gradient steps, and its fit. It stays as it is if they would break a constraint."""
-        if not hasattr(self, "genome"):
-            raise gf.GenofuzzError(
-                "Call fitness.prepare(schema) before scoring a tree yourself; evolve does it for you."
-            )
         start = Fit(sample, self.genome.read(tree), trust)
         fit = tune(start, steps, self.genome.limit)
         improved = self.genome.write(fit.base)
@@ -86,15 +86,14 @@ class InsensitiveRisk:
     @one_thread()
     def mutate(self, tree: gf.Node, rng: Random, operators: gf.Operators) -> gf.Node:
         """Change the rules where the errors call for it, as far as the grammar allows."""
-        if rng.random() > BLIND:
-            base = self.genome.read(tree)
+        base = self.genome.read(tree)
+        if rng.random() > BLIND and base.coefficients <= MAX_COEFFICIENTS:
             rough = Fit(self.sample, base, self._first_trust)
-            # Now and then the rows that the rules have given up on get a say, in case they are a regime of their own.
             hopeful = rng.random() < HOPEFUL
             fit = rough if hopeful else Fit(self.sample, base, self.sample.trust(rough.residual, base.epsilon)[0])
             for move in rng.choices(list(growth.MOVES), list(growth.MOVES.values()), k=4):
                 changed = move(fit, np.random.default_rng(rng.getrandbits(64)))
-                affordable = changed.coefficients <= max(MAX_COLUMNS, base.coefficients)
+                affordable = changed.coefficients <= max(min(GROWN_COEFFICIENTS, self.sample.count), base.coefficients)
                 if affordable and (child := self.genome.write(self.genome.limit(changed))):
                     return child
         return operators.mutate(tree, rng)

@@ -43,7 +43,7 @@ class Sample:
     """Rows that lie far from the best line, but together, and so are a regime for the rules to find."""
 
     @classmethod
-    def of(cls, data: gf.Dataset, rows: int, *, robust: bool, dtype: type = np.float32) -> Sample:
+    def of(cls, data: gf.Dataset, rows: int, *, robust: bool, dtype: type[np.floating] = np.float32) -> Sample:
         part = thinned(data, rows)
         low, middle, high = np.quantile(part.X, [0.1, 0.5, 0.9], axis=0)
         spread = np.where(high > low, np.maximum((high - low) / TYPICAL_SPREAD, 0.02), 1.0)

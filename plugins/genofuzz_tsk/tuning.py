@@ -15,13 +15,13 @@ Limit = Callable[[RuleBase, RuleBase], RuleBase]
 """From a proposed rule base and the one before it to what is allowed."""
 
 SMALL_GAIN = 0.7
-"""Tuning ends when a step gains fewer nats than this."""
+"""Tuning ends when a step gains fewer nats than this, which grows with the root of the rows beyond a thousand."""
 FIRST_DAMPING, ATTEMPTS = 10.0, 3
 
 
 def tune(fit: Fit, steps: int, limit: Limit) -> Fit:
     """Each step also weighs the rows anew, and re-estimates the noise and the prior."""
-    damping = FIRST_DAMPING
+    damping, small = FIRST_DAMPING, SMALL_GAIN * max(1.0, fit.sample.count / 1000) ** 0.5
     for _ in range(steps):
         base, trust = fit.reestimated()
         base = limit(base, fit.base)
@@ -29,12 +29,12 @@ def tune(fit: Fit, steps: int, limit: Limit) -> Fit:
         for _ in range(ATTEMPTS):
             trial = Fit(fit.sample, limit(_stepped(fit, base, damping), base), trust)
             gain = before - trial.cost(base)
-            if gain > -SMALL_GAIN / 10:
+            if gain > -small / 10:
                 break
             damping *= 10
         else:
             trial, gain = Fit(fit.sample, base, trust), 0.0
-        settled = gain < SMALL_GAIN and abs(np.log(base.epsilon / fit.base.epsilon)) < 0.01
+        settled = gain < small and abs(np.log(base.epsilon / fit.base.epsilon)) < 0.01
         fit, damping = trial, damping / 3
         if settled:
             break
