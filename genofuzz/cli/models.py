@@ -1,6 +1,8 @@
 """The commands that make and use a model: `fit`, `predict`, `show` and `export`."""
 
 import json
+import shutil
+import sys
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -203,4 +205,5 @@ def _load(path: Path, learner: str | None) -> "Model":
 def _print(model: "Model", as_json: bool) -> None:
     from genofuzz.learning import summary
 
-    typer.echo(json.dumps(summary.as_json(model)) if as_json else summary.describe(model))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    typer.echo(json.dumps(summary.as_json(model)) if as_json else summary.describe(model, width))

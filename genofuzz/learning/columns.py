@@ -125,7 +125,7 @@ class Table:
     def of(cls, X: Any) -> Table:
         if isinstance(X, Table):
             return X
-        if isinstance(X, Mapping):
+        if _is_mapping(X):
             lists = {cells.name(key): values if np.ndim(values) else [values] for key, values in X.items()}
             rows = np.arange(max(map(len, lists.values()), default=0))
             return cls({name: as_column(values, name, rows) for name, values in lists.items()}, rows, named=True)
@@ -174,7 +174,7 @@ class Table:
 
 def has_columns(X: Any) -> bool:
     """Whether `X` is a frame or a mapping, and not an array."""
-    return type(X) is not np.ndarray and (hasattr(X, "columns") or isinstance(X, Mapping))
+    return type(X) is not np.ndarray and (hasattr(X, "columns") or _is_mapping(X))
 
 
 def find_name(name: str, known: Iterable[str]) -> str:
@@ -191,6 +191,8 @@ def find_name(name: str, known: Iterable[str]) -> str:
 
 
 def matrix(X: Any) -> NDArray[Any]:
+    if hasattr(X, "toarray"):
+        raise GenofuzzError("X is sparse, and only dense tables are supported. Pass X.toarray().")
     try:
         array = X if type(X) is np.ndarray else np.asarray(np.ma.filled(X, np.nan) if np.ma.isMA(X) else X)
     except ValueError:
@@ -216,6 +218,10 @@ def as_column(values: Any, name: str, rows: Indices) -> Column:
     if array.shape not in ((len(rows),), (len(rows), 1)):
         raise GenofuzzError(f"'{name}' needs one value for each of the {len(rows)} rows, but has shape {array.shape}.")
     return Column(name, array.reshape(-1), rows, categorical=str(dtype).lower().startswith(("categor", "enum")))
+
+
+def _is_mapping(X: Any) -> bool:
+    return isinstance(X, Mapping) and not hasattr(X, "shape")  # One of SciPy's sparse matrices is a dict too.
 
 
 def _row_numbers(frame: Any) -> Indices:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import textwrap
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +21,8 @@ def headline(model: Model) -> str:
 
 
 def rules_section(model: Model) -> Section:
-    return Section("Rules", "\n".join(model.predictor.notes()), rows=list(enumerate(model.rules_, 1)))
+    rows = [(number, "\n".join(clauses(str(rule)))) for number, rule in enumerate(model.rules_, 1)]
+    return Section("Rules", "\n".join(model.predictor.notes()), rows=rows)
 
 
 def error_section(model: Model) -> Section:
@@ -33,9 +36,9 @@ def error_section(model: Model) -> Section:
     return Section("Held-out error", _error_text(validation), ["", "RMSE", "MAE", "R²"], rows)
 
 
-def describe(model: Model) -> str:
-    """The rules, the learner's notes and the held-out error."""
-    rules = [f"{number:3}. " + str(rule).replace("\n", "\n     ") for number, rule in enumerate(model.rules_, 1)]
+def describe(model: Model, width: int | None = None) -> str:
+    """The rules, the learner's notes and the held-out error. Each rule is one line, unless there is a `width`."""
+    rules = [f"{number:3}. " + "\n     ".join(_lines(str(rule), width)) for number, rule in enumerate(model.rules_, 1)]
     errors = error_section(model)
     table = [[errors.title, *errors.header[1:]], *errors.rows] if errors.rows else [[errors.title]]
     lines = [f"{name!s:16}" + "".join(f"{value!s:>12}" for value in values) for name, *values in table]
@@ -65,6 +68,18 @@ def counted(count: int, noun: str) -> str:
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.4g}"
+
+
+def clauses(rule: str) -> list[str]:
+    """A long rule's condition and conclusion apart, which is easier to read than a break anywhere."""
+    return re.sub(" (?=THEN )", "\n", rule, count=1).split("\n") if len(rule) > 100 else [rule]
+
+
+def _lines(rule: str, width: int | None) -> list[str]:
+    if width is None or len(rule) < width - 5:
+        return rule.split("\n")
+    options: dict[str, Any] = {"subsequent_indent": "   ", "break_long_words": False, "break_on_hyphens": False}
+    return [line for clause in clauses(rule) for line in textwrap.wrap(clause, max(width - 5, 30), **options)]
 
 
 def _error_text(validation: Validation) -> str:

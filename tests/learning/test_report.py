@@ -10,6 +10,7 @@ import genofuzz as gf
 from genofuzz.learning import effects
 from genofuzz.learning.page import page
 from genofuzz.learning.report import evolution_report, model_sections
+from genofuzz.learning.summary import describe
 from learning.conftest import LEVELS, NAMES
 from learning.terms import TermsLearner, fit, parabola
 
@@ -97,6 +98,13 @@ def test_a_loaded_model_draws_from_a_table(tmp_path):
 
 
 def test_a_notebook_shows_the_rules_as_text(awkward_model):
-    shown = "".join(ElementTree.fromstring(awkward_model._repr_html_()).itertext())
+    shown = "".join(ElementTree.fromstring(awkward_model._repr_html_()).itertext()).replace("\n", " ")
     assert all(str(rule).replace("\x1b", "\\x1b") in shown for rule in awkward_model.rules_)
     assert "\x1b" not in str(awkward_model)
+
+
+def test_rules_are_wrapped_to_a_terminals_width(awkward_model):
+    whole, wrapped = (describe(awkward_model, width).split("\n\n")[1] for width in (None, 80))
+    assert len(whole.splitlines()) == len(awkward_model.rules_)
+    assert wrapped.split() == whole.split()
+    assert all(len(line.replace("\\x1b", " ")) <= 80 or len(line.split()) == 1 for line in wrapped.splitlines())
