@@ -16,7 +16,7 @@ from genofuzz_tsk.options import Options
 from genofuzz_tsk.sample import Sample
 from genofuzz_tsk.scoring import score
 from genofuzz_tsk.solvers import METHODS
-from genofuzz_tsk.starts import linear_fits, screened
+from genofuzz_tsk.starts import best_lines, screened
 from genofuzz_tsk.threads import one_thread
 from genofuzz_tsk.tuning import tune
 
@@ -45,7 +45,7 @@ class InsensitiveRisk:
         self.options, self.target = options, data.encoding.target
         rows = max(min(SEARCH_ROWS, SEARCH_CELLS // data.X.shape[1]), 500)
         sample = Sample.of(data, rows, robust=options.solver != "least-squares")
-        self.lines = sorted(linear_fits(sample), key=score)[:2]
+        self.lines = best_lines(sample)
         self.sample, self._first_trust = screened(sample, self.lines[0])
         self.data = data
 
@@ -100,4 +100,4 @@ class InsensitiveRisk:
 
     def __getstate__(self) -> dict[str, object]:
         """Workers need only the sample, not the whole table."""
-        return {**vars(self), "data": None, "lines": []}
+        return {**vars(self), "data": None}

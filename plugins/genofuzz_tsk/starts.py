@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,16 @@ from genofuzz_tsk.fit import Fit
 from genofuzz_tsk.gains import input_gains
 from genofuzz_tsk.rulebase import RuleBase
 from genofuzz_tsk.sample import Sample
+from genofuzz_tsk.scoring import score
 from genofuzz_tsk.tuning import sets_fixed, tune
 
 MOST_TERMS, STEPS = 300, 12
 NEIGHBOURS, MOST_SUSPECTS = 7, 1000
+
+
+class Line(NamedTuple):
+    base: RuleBase
+    coef: Matrix
 
 
 def settled(sample: Sample, antecedents: Antecedents, terms: Matrix) -> Fit:
@@ -23,18 +30,18 @@ def settled(sample: Sample, antecedents: Antecedents, terms: Matrix) -> Fit:
     return tune(Fit(sample, empty.with_terms(terms), sample.trust(sample.y, 1.0)[0]), STEPS, sets_fixed)
 
 
-def linear_fits(sample: Sample) -> list[Fit]:
-    """One-rule models with ever more inputs, the most telling first."""
+def best_lines(sample: Sample) -> list[Line]:
+    """The best two of the one-rule models with ever more inputs, the most telling taken first."""
     inputs, always = np.arange(len(sample.inputs)), Antecedents.of([[]])
     fits = [settled(sample, always, inputs[:0])]
     while len(terms := fits[-1].base.terms) < (most := min(len(inputs), MOST_TERMS)):
         unused = np.setdiff1d(inputs, terms)
         best = unused[np.argsort(-input_gains(fits[-1], unused), kind="stable")]
         fits.append(settled(sample, always, np.append(terms, best[: 1 + len(terms) // 4])[:most]))
-    return fits
+    return [Line(fit.base, fit.coef) for fit in sorted(fits, key=score)[:2]]
 
 
-def screened(sample: Sample, line: Fit) -> tuple[Sample, Matrix]:
+def screened(sample: Sample, line: Line) -> tuple[Sample, Matrix]:
     """The sample with the rows that their neighbours vouch for, and row weights that distrust the other far ones."""
     residual = sample.y - line.coef[:, 0].astype(sample.y.dtype) @ regressors(sample.inputs, line.base.terms)
     noise, sizes = max(line.base.epsilon, 0.1), np.abs(residual)
