@@ -7,6 +7,7 @@ import tempfile
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def measure(learner, rows, inputs, settings):
     if learner != "hgb":
         moving = {name for name, move in effects.importances(model.predictor, model.data).items() if move > 1e-9}
         found["inputs"] = f"{len(moving & {f'x{j}' for j in used})} + {len(moving - {f'x{j}' for j in used})}"
+        calls = [partial(model.predict_interval, X), partial(model.outside, X), partial(model.explain, X[:100_000])]
+        found["others"] = [timed(call)[1] for call in [*calls, model.report]]
         with tempfile.TemporaryDirectory() as folder:
             model.save(Path(folder, "model.json"))
             model = gf.load_model(folder)
@@ -96,6 +99,8 @@ def show_predictions(found, shape):
         rows.append([learner, *many, case["row"], peer["row"] / case["row"]])
     header = ["learner", "rows a second", "× HGB", "MB allocated", "one row, µs", "× HGB"]
     show(f"Predicting {shape[0]:,} rows, and one", header, rows)
+    header = ["learner", "intervals", "outside", "explain (100,000 rows at most)", "report"]
+    show("The same table, CPU s", header, [[learner, *found[learner, shape]["others"]] for learner in LEARNERS[1:]])
 
 
 def show_commands(rows, quick):

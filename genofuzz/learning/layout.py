@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import median_high
 from typing import Any
 
@@ -19,7 +19,9 @@ def find_start(head: Sequence[Record]) -> tuple[int | None, int]:
     numeric = _numeric_columns(rows)
     first = next((i for i, row in enumerate(rows) if _count(row, numeric, cells.is_value) > len(numeric) / 2), None)
     width = median_high(map(_filled, rows[first:]))
-    above = range(len(rows) if first is None else first)
+    longest = max(map(len, rows[first:]))
+    # A title with many commas is wider than the table. So is the header of rows that are all too short.
+    above = [i for i, row in enumerate(rows[:first]) if not _filled(row[longest:]) or i + 1 == first]
     # Of rows with equally many names, the header is the first one after the last blank row.
     header = max(above, key=lambda i: (len(set(filter(_is_word, rows[i]))), head[i][0] - i, -i), default=None)
     if first is None:
@@ -31,9 +33,7 @@ def find_start(head: Sequence[Record]) -> tuple[int | None, int]:
         if not counts and not _count(rows[first], numeric, _is_word):
             return None, next(i for i, row in enumerate(rows) if i == first or not any(map(_is_word, row)))
         header = first
-    below = rows[header + 1] if header + 1 < len(rows) else []
-    has_units = _count(below, numeric, _is_word) > 1 and not _count(below, numeric, cells.is_value)
-    return header, header + 1 + has_units
+    return header, header + 1 + (header + 1 < len(rows) and _is_units(rows[header + 1], numeric))
 
 
 def find_end(tail: Sequence[Record], width: int) -> int:
@@ -42,6 +42,15 @@ def find_end(tail: Sequence[Record], width: int) -> int:
     while end > 1 and _is_footer(tail, end - 1, width):
         end -= 1
     return end
+
+
+def _is_units(row: list[Any], numeric: Sequence[int]) -> bool:
+    """A row with no values, but words above the numbers, or dashes for the columns that have no unit."""
+    if any(map(cells.is_value, row)):
+        return False
+    words, dashes = _count(row, numeric, _is_word), _count(row, numeric, lambda cell: cells.label(cell) in ("-", "–"))
+    names_a_case = sum(map(_is_word, row)) > words
+    return words > 1 or (words + dashes > 0 and len(numeric) > 1 and not names_a_case)
 
 
 def _is_footer(tail: Sequence[Record], position: int, width: int) -> bool:
@@ -65,7 +74,7 @@ def _numeric_columns(rows: Sequence[list[Any]]) -> list[int]:
     return [j for j, column in enumerate(columns) if sum(map(cells.is_value, column)) > sum(map(_is_word, column))]
 
 
-def _count(row: list[Any], columns: Sequence[int], test: Any) -> int:
+def _count(row: list[Any], columns: Sequence[int], test: Callable[[Any], bool]) -> int:
     return sum(test(row[j]) for j in columns if j < len(row))
 
 

@@ -50,6 +50,10 @@ class TextFile:
 
     @cached_property
     def separator(self) -> str:
+        name, *below = [line.strip() for line in islice(self._lines(), HEAD_ROWS)]
+        marked = any("," in line for line in below)
+        if marked and name and "," not in name and all(cells.comma_number(line) is not None for line in below if line):
+            return ";"  # A single column with decimal commas.
         return max("\t;|, ", key=self._regular_rows)
 
     def records(self, separator: str | None = None) -> Iterator[Record]:

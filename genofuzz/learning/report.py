@@ -14,7 +14,7 @@ from genofuzz.learning.dataset import Array, Dataset
 from genofuzz.learning.learner import Section
 from genofuzz.learning.model import Model, Training, predict_scaled
 from genofuzz.learning.page import page
-from genofuzz.learning.summary import counted, error_section, figure, headline, rules_section
+from genofuzz.learning.summary import counted, error_section, figure, rules_section, size
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +26,7 @@ MAX_EFFECTS, MAX_LISTED, MAX_TREE_LINES = 9, 20, 500
 
 def model_report(model: Model, training: Training) -> str:
     with plots.style():
-        return page(f"A model of {model.encoding.target.name}", headline(model), model_sections(model, training))
+        return page(f"A model of {model.encoding.target.name}", size(model), model_sections(model, training))
 
 
 def evolution_report(result: Result) -> str:
@@ -156,8 +156,9 @@ def _front(result: Result) -> Section:
     shown = front[:: -(-len(front) // 50)]
     text = f"{counted(len(front), 'tree')} that no other beats on every objective."
     text += f" {len(shown)} of them are listed." if len(shown) < len(front) else ""
-    rows = [[_score(score), tree.text[:300] + "…" * (len(tree.text) > 300)] for tree, score in shown]
-    return Section("The front", text, ["score", "tree"], rows, figures, gallery=True)
+    rows = [[*map(_score, score), tree.text[:300] + "…" * (len(tree.text) > 300)] for tree, score in shown]
+    header = [*(f"objective {k + 1}" for k in range(scores.shape[1])), "tree"]
+    return Section("The front", text, header, rows, figures, gallery=True)
 
 
 def _score(score: float | tuple[float, ...]) -> str:

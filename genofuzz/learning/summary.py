@@ -15,9 +15,13 @@ if TYPE_CHECKING:
     from genofuzz.learning.model import Model
 
 
-def headline(model: Model) -> str:
+def size(model: Model) -> str:
     rules, inputs = counted(len(model.rules_), "rule"), counted(len(model.encoding.inputs), "input")
-    return f"{model.encoding.target.name}: {rules} on {inputs}, by the {model.learner} learner"
+    return f"{rules} from {inputs}, by the {model.learner} learner"
+
+
+def headline(model: Model) -> str:
+    return f"{model.encoding.target.name}: {size(model)}"
 
 
 def rules_section(model: Model) -> Section:

@@ -134,7 +134,8 @@ def _table(
     if start >= len(head):
         raise GenofuzzError(f"{file} has column names, but no rows of data below them.")
     if header_row is None:
-        _tell_skipped(file, [record for i, record in enumerate(head[:start]) if i != header], "above the data")
+        above = [record for i, record in enumerate(head[:start]) if i != header]
+        _tell_skipped(file, above, "above the data", " If that is wrong, give --header ROW.")
         if header is None:
             _warn(f"{file} has no header, so its columns are x0, x1 and so on. If it has one, give --header ROW.")
     titles = [""] * len(head[start][1]) if header is None else [cells.name(cell) for cell in head[header][1]]
@@ -151,6 +152,8 @@ def _table(
             )
         )
     rows = np.concatenate(numbers)
+    if len(titles) == 1 and (gaps := np.diff(rows) > 1).any():
+        _warn(f"Skipped in {file}: the blank row {rows[gaps.argmax()] + 1}. If it is a missing value, write NA there.")
     columns = [np.concatenate([part[:, j] for part in parts]) for j in range(len(titles))]
     return _named(titles, columns, rows, file, named=header is not None)
 
@@ -195,10 +198,10 @@ def _has_values(values: NDArray[Any]) -> bool:
     return any(map(cells.label, values))
 
 
-def _tell_skipped(file: str, records: Sequence[Record], where: str) -> None:
+def _tell_skipped(file: str, records: Sequence[Record], where: str, advice: str = "") -> None:
     if records:
         shown = (f"{number} ('{next(filter(None, map(cells.label, row)))[:30]}')" for number, row in records[:4])
-        _warn(f"Skipped in {file}, {where}: row {', '.join(shown)}{', ...' if len(records) > 4 else ''}.")
+        _warn(f"Skipped in {file}, {where}: row {', '.join(shown)}{', ...' if len(records) > 4 else ''}.{advice}")
 
 
 def _warn(message: str) -> None:

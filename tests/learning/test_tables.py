@@ -98,10 +98,12 @@ SAME = {
 }
 SKIPPED = {
     "title": ("Fatigue tests, 2024\n\n" + CLEAN, "above the data: row 1 "),
+    "title with commas": ("# lab, rig, day, shift, who, why\n" + CLEAN, "above the data: row 1 "),
     "details": ("Exported,2024-05-01\nRows,4\n" + CLEAN, "row 1 .*, 2 "),
     "separator line": ("sep=,\n" + CLEAN, "row 1 "),
     "groups": ("what,,inputs,,output\n" + CLEAN, "row 1 "),
     "units": (f"{HEADER}\n,,N,mm,h\n{BODY}", r"row 2 \('N'\)"),
+    "units as dashes": (f"{HEADER}\n,,-,-,h\n{BODY}", r"row 2 \('-'\)"),
     "total": (CLEAN + "Total,,5530.75,12,24.75\n", "below the data: row 6 "),
     "note": (CLEAN + "\nSource: the lab,,,,\n", "row 7 "),
     "code fence": (f"```csv\n{CLEAN}```\n", "Skipped"),
@@ -193,6 +195,12 @@ def test_a_header_may_be_numbers(read, header):
 
 def test_rows_with_few_values_and_a_category_named_total_are_data(read):
     assert len(read("kind,a,b,c\nx,,,\ntotal,1,2,3\nx,4,5,6\ny,1,1,1\ntotal,7,8,9\n")) == 5
+
+
+def test_a_single_column(read):
+    assert read("level\n1,5\n2\n3,25\n")["level"].tolist() == [1.5, 2, 3.25]
+    with pytest.warns(gf.GenofuzzWarning, match="blank row 3. If it is a missing value"):
+        read("level\n1\n\n3\n")
 
 
 def test_standard_input(monkeypatch):
