@@ -1,4 +1,4 @@
-"""The engine workload, and the peers on it. `python workload.py PEER SEED GENERATIONS` runs one in its own environment."""
+"""The engine workload and the peers on it. As a script, `PEER SEED GENERATIONS` runs one in its own environment."""
 
 import json
 import operator

@@ -2,6 +2,9 @@
 
 import contextlib
 import json
+import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -72,21 +75,19 @@ def evolve(
 ) -> None:
     """Search a grammar for the tree with the best fitness."""
     command = dict(locals())
-    import sys
-
     from genofuzz.evolution.loop import evolve as run
     from genofuzz.files import write_text
     from genofuzz.grammar.loading import load_grammar
     from genofuzz.options import convert
 
-    with contextlib.redirect_stdout(sys.stderr):  # what a fitness prints must not mix with the result
+    with _chatter_to_stderr():
         function, defaults, inputs = _fitness(command)
     schema = load_grammar(grammar, inputs | shared.grammar_params(param))
     own = {name: command[name] for name in (*_PASSED_ON, "initial") if command[name] is not None}
     own |= {"maximize": _directions(objectives, maximize), "cache": not no_cache}
     own |= {"target": convert("goal", goal, tuple[float, ...])} if goal else {}
     with shared.search("evolve", command) as settings:
-        with contextlib.redirect_stdout(sys.stderr):
+        with _chatter_to_stderr():
             result = run(schema, function, **(defaults | own | settings))
         typer.echo(json.dumps(_as_json(result)) if json_ else _described(result))
         if out:
@@ -122,6 +123,19 @@ def resume(
             function(**(arguments | changes), out=out)
     finally:
         record.resuming.reset(token)
+
+
+@contextlib.contextmanager
+def _chatter_to_stderr() -> Iterator[None]:
+    """Keep what a fitness, its workers and their programs print out of the result."""
+    results = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(results, 1)
+        os.close(results)
 
 
 def _fitness(command: dict[str, Any]) -> tuple[Any, dict[str, Any], dict[str, int]]:

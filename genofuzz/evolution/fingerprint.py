@@ -49,6 +49,8 @@ def _contents(item: Any) -> list[Any]:
         return [item.__name__, _source(item)]
     if isinstance(item, FunctionType | type):
         return _code(item)
+    if isinstance(item, property):
+        return [item.fget]
     if hasattr(item, "__wrapped__"):
         return [item.__wrapped__]
     return [type(item), _state(item)]
@@ -60,11 +62,17 @@ def _code(item: Any) -> list[Any]:
         cells = [cell.cell_contents for cell in item.__closure__ or () if "empty" not in repr(cell)]
         held = [item.__defaults__, item.__kwdefaults__, cells]
     module = sys.modules.get(item.__module__)
-    if module and item.__module__ != "__main__":
+    if module and _installed(module):
         return [item.__qualname__, module, *held]
     if isinstance(item, type):
         return [*item.__bases__, {name: v for name, v in vars(item).items() if name == "__call__" or name[:2] != "__"}]
     return [item.__code__, *held, *(item.__globals__.get(name) for name in _names(item.__code__))]
+
+
+def _installed(module: ModuleType) -> bool:
+    """Whether it is part of a package or of Python, and not a script, a notebook or a file beside them."""
+    file = getattr(module, "__file__", None) or sys.prefix
+    return module.__name__ != "__main__" and bool(module.__package__ or file.startswith((sys.prefix, sys.base_prefix)))
 
 
 def _names(code: CodeType) -> list[str]:

@@ -168,7 +168,8 @@ class Evolution:
             trees = [individual.tree for individual in state.population]
             trees += [state.best.tree] * (state.best.tree not in trees)
             fresh = advance(None, self._evaluate(trees, state.generation), self._selection, 0)
-            state.record.update({name: fresh.record[name] for name in ("score", "mean", "stalled")})
+            if fresh.best.score != state.best.score:
+                state.record.update({name: fresh.record[name] for name in ("score", "mean", "stalled")})
             state = replace(state, population=fresh.population, front=fresh.front, best=fresh.best)
         self._selection.learn_objectives(state.population)
         self._state = state

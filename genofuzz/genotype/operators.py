@@ -16,6 +16,7 @@ from genofuzz.genotype.space import MAX_DEPTH, MAX_SIZE, Space, below
 
 INITS = ("ptc2", "ramped")
 ATTEMPTS = 12
+FAIR_MARGIN = 8
 SAMPLED_NODES, SAMPLED_LEVELS = 40, 6
 """How far a recursive grammar's first trees outgrow its smallest."""
 SPARE_NODES, SPARE_LEVELS = 1000, 100
@@ -52,7 +53,7 @@ class Operators:
                     f"max_size={self.max_size} or max_depth={self.max_depth}. Raise the limit."
                 )
         self._repertoire = Repertoire(schema)
-        self._within_loops = reach([slot for slot in schema.slots if slot.recursive], below)
+        self._within_loops = reach([part for parts in schema.components for part in parts if part.recursive], below)
 
     def sample(self, rng: Random, init: str = "ptc2") -> Node:
         """A random tree: by PTC2 with a random size, or by ramped half-and-half with a random depth."""
@@ -121,6 +122,8 @@ class Operators:
                 new = twin and blend(node, twin, rng)
             else:
                 room = self.max_size - tree.size + node.size
+                if slot.recursive:  # size-fair (Langdon 2000): unbounded parts are what makes trees bloat
+                    room = min(room, 2 * node.size + FAIR_MARGIN)
                 new = pick_among(donor, slot.allowed, room, self.max_depth - len(path), rng)
             if new is None or new.key == node.key:
                 continue

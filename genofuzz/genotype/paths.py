@@ -27,12 +27,14 @@ def pick(node: Node, random: Callable[[], float]) -> tuple[Node, Path]:
 
 def pick_among(tree: Node, allowed: frozenset[Kind], room: float, depth: float, rng: Random) -> Node | None:
     """A random subtree of an allowed kind that fits, if there is one."""
+    within = tree
     for _ in range(6):
-        node, path = pick(tree, rng.random)
+        node, path = pick(within, rng.random)
         while node.kind not in allowed and path:
             node = path.pop()[0]
         if node.kind in allowed and node.size <= room and node.depth <= depth:
             return node
+        within = tree if node is within else node
     fitting = [node for node in tree.walk() if node.kind in allowed and node.size <= room and node.depth <= depth]
     return rng.choice(fitting) if fitting else None
 
