@@ -85,7 +85,9 @@ class Audit:
 
         def reached(*kept: Statement | OwnConstraint) -> float:
             demands = self._without([own for own in self.items if own not in kept])
-            found = self.solver.solve(self.loose, replace(demands, weight=_INSISTING, conjunction=math.fsum), 0)
+            found = self.solver.solve(
+                replace(self.loose, bend=0.0), replace(demands, weight=_INSISTING, conjunction=math.fsum), 0
+            )
             return sum(found.degrees) if found else math.nan
 
         alone, others = reached(item), [own for own in self.items if own is not item]

@@ -96,7 +96,7 @@ def weakest(probe: Probe, model: SplineModel, X: gf.Array) -> tuple[float, gf.Ar
     points = np.vstack([probe.points, _lattice(clause, domain, rows, count)])
     degrees = probe.at(points).of_model(model)
     points = points[
-        [part[degrees[part].argmin()] for part in np.array_split(np.arange(len(points)), min(len(points), 24))]
+        [part[degrees[part].argmin()] for part in np.array_split(np.arange(len(points)), min(len(points), 48))]
     ]
     reach = clause.region(domain, 1e-3)
     for zoom, j in itertools.product((1.0, 0.1, 0.01, 0.001), ranging):

@@ -13,7 +13,7 @@ from genofuzz_crl.layout import Layout
 from genofuzz_crl.model import Link
 from genofuzz_fuzzy.insensitive import insensitive_loss, reweighted
 
-VARIANCE_RANGE = (1e-5, 1e7)
+_VARIANCE_RANGE = (1e-5, 1e7)
 _POOLING = (2.0, 3.0)
 """How many coefficients' worth of pull draws a trend's variance, and a roughness's, toward those of like grids."""
 _OUTLIER = 4.0
@@ -112,4 +112,4 @@ class Posterior:
         determined = np.bincount(self.groups, 1 - (spread * self.precision)[1:], count)
         used = np.bincount(self.groups, theta[1:] ** 2, count) * self.rows / squares
         variances = (used + self.pooling * self.pooled) / (np.maximum(determined, 0.0) + self.pooling)
-        return np.clip(variances, *VARIANCE_RANGE).reshape(-1, 2)
+        return np.asarray(np.clip(variances, *_VARIANCE_RANGE).reshape(-1, 2))

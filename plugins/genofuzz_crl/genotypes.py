@@ -23,7 +23,7 @@ class Genotype:
     order_at = "Axis"
 
     def __init__(self, schema: gf.Schema, workshop: Workshop, knowledge: Knowledge) -> None:
-        self.schema, self.workshop = schema, workshop
+        self.schema, self.workshop, self.indicators = schema, workshop, knowledge.indicators
         self.curved = {
             c.quantity.input: s for s in knowledge.statements for c in s.clauses if c.quantity.derivative == 2
         }
@@ -67,11 +67,8 @@ class Genotype:
     def is_sum(self) -> bool:
         """Whether every tree is just a root over grids over axes, which is the shape that our moves know."""
         labels = set(self.schema.labels) - {"Grid", "Axis", "Knot"}
-        return (
-            len(labels) == 1
-            and self.schema.counts("Grid", "Axis")[0] > 0
-            and self.schema.counts(*labels, "Grid")[1] > 0
-        )
+        counts = self.schema.counts
+        return len(labels) == 1 and counts("Grid", "Axis")[0] > 0 and counts(labels.pop(), "Grid")[1] > 0
 
     @cached_property
     def remembers(self) -> bool:
@@ -80,9 +77,7 @@ class Genotype:
         return self.is_sum and all(variable and variable.continuous and variable.mutable for variable in variables)
 
     def order(self, input: int, order: int) -> int:
-        if self.workshop.rows.encoding.features[input].kind in ("category", "missing"):
-            return 2
-        return max(int(order), 3 if input in self.curved else 2)
+        return 2 if input in self.indicators else max(int(order), 3 if input in self.curved else 2)
 
     def variable(self, label: str, name: str) -> gf.Variable | None:
         with suppress(gf.GenofuzzError):

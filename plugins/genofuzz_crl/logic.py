@@ -25,8 +25,8 @@ class FuzzySet:
 
     def membership(self, values: gf.Array) -> gf.Array:
         if not self.spread:
-            return (self.distance(values) == 0).astype(float)
-        return np.asarray(np.exp(-0.5 * (self.distance(values) / self.spread) ** 2))
+            return np.where(self.distance(values) == 0, 1.0, 0.0)
+        return np.exp(-0.5 * (self.distance(values) / self.spread) ** 2)
 
     def cut(self, levels: gf.Array) -> tuple[gf.Array, gf.Array]:
         """For each level, the ends of the interval where membership is at least that."""

@@ -29,7 +29,8 @@ def understand(source: gf.Source, data: gf.Dataset) -> Knowledge:
     lines = parse(source)
     reader = _Reader(data, lines)
     statements = tuple(reader.statement(line) for line in lines if line.is_statement)
-    knowledge = Knowledge(source, statements, reader.domain, tuple(reader.words.meanings))
+    indicators = frozenset(j for j, feature in enumerate(reader.features) if feature.kind in ("category", "missing"))
+    knowledge = Knowledge(source, statements, reader.domain, indicators, tuple(reader.words.meanings))
     refuse_contradictions(knowledge)
     return knowledge
 
@@ -47,8 +48,8 @@ class _Reader:
                 if max(-first, last) > 1e6:
                     raise line.error(name, "This range is over a million times the data's spread. Narrow it.")
                 low[j], high[j] = min(low[j], first), max(high[j], last)
-        # Rounded as the rows are, so that the last digits of the scaling leave no trace in the model.
-        self.domain = Box(np.rint(low * 2**30) / 2**30, np.rint(high * 2**30) / 2**30)
+        # Rounded outward as the rows are, so that the last digits of the scaling leave no trace in the model.
+        self.domain = Box((np.rint(low * 2**30) - 1) / 2**30, (np.rint(high * 2**30) + 1) / 2**30)
 
     def statement(self, line: Line) -> Statement:
         *opening, claim = line.tree.children

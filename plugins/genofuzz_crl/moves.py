@@ -51,7 +51,14 @@ class Moves:
         """With the grid on offer, and one for each of its inputs that has none of its own."""
         alone = [self.grid([j], 3, self.spans) for j in offer.inputs if (j,) not in inputs_of(tree)]
         joint = [self.grid(offer.inputs, *_JOINT_SHAPES[offer.waves - 1])] if len(offer.inputs) > 1 else []
-        return self.with_grids(tree, [*tree.children, *alone, *joint])
+        return self.with_grids(tree, [*tree.children, *alone, *joint]) or self._widened(tree, offer)
+
+    def _widened(self, tree: gf.Node, offer: Offer) -> gf.Node | None:
+        """For a grammar with no room for another grid, such as the paper's single one: more axes on the last."""
+        present = inputs_of(tree)[-1] if tree.children else ()
+        inputs = sorted({*present, *offer.inputs})
+        grid = self.grid(inputs, 3, max(self.spans // len(inputs), 1)) if len(inputs) > len(present) else None
+        return grid and self.with_grids(tree, [*tree.children[:-1], grid])
 
     def swapped(self, tree: gf.Node, g: int, grid: gf.Node | None) -> gf.Node | None:
         return self.with_grids(tree, [*tree.children[:g], grid, *tree.children[g + 1 :]])

@@ -21,7 +21,7 @@ class Scale:
         self, input: int, values: gf.Array, weight: gf.Array, low: float, high: float, marks: Iterable[float]
     ) -> None:
         self.input, self.values, self.weight = input, values, weight / weight.sum()
-        self.low, self.high, self.marks = float(low), float(high if high > low else low + 1), sorted(marks)
+        self.low, self.high, self.marks = float(low), float(high if high > low + 1e-6 else low + 1), sorted(marks)
         self.distinct, which = np.unique(values, return_inverse=True)
         mass = np.bincount(which, self.weight)
         ranks = np.linspace(0, 1, min(max(len(values) // 8, 4), 128))

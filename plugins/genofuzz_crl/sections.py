@@ -64,8 +64,9 @@ def sections_of(predictor: CRLPredictor, data: gf.Dataset) -> list[gf.Section]:
 
 
 def _by_effect(model: SplineModel, data: gf.Dataset) -> list[int]:
-    """The inputs that the model uses, those that move it most first."""
+    """The inputs that the model uses, those that move it most first. Categories have no fuzzy sets to show."""
     predicted, used = model(data.X), sorted({axis.input for grid in model.grids for axis in grid})
+    used = [j for j in used if data.encoding.features[j].kind in ("number", "date")] or used
     return sorted(used, key=lambda j: -np.std(model(moved(data.X, ((j, data.X[::-1, j]),))) - predicted))
 
 
@@ -77,7 +78,7 @@ def _effects(model: SplineModel, data: gf.Dataset, knowledge: Knowledge | None, 
     for k in range(lines * columns):
         top, bottom = panels[k // columns * 2 : k // columns * 2 + 2, k % columns]
         if k < len(inputs):
-            draw_effect(top, bottom, model, data, knowledge, inputs[k])
+            _draw_effect(top, bottom, model, data, knowledge, inputs[k])
             top.set_ylabel("" if k % columns else data.encoding.target.name)
         else:
             top.remove()
@@ -85,7 +86,7 @@ def _effects(model: SplineModel, data: gf.Dataset, knowledge: Knowledge | None, 
     return figure
 
 
-def draw_effect(
+def _draw_effect(
     top: Axes, bottom: Axes, model: SplineModel, data: gf.Dataset, knowledge: Knowledge | None, j: int
 ) -> None:
     """One input's effect over its partition, as in the paper's Figs. 4 and 5."""
@@ -105,8 +106,8 @@ def draw_effect(
     bottom.set(xlabel=feature.name, yticks=[0, 1], ylim=(0, 1.05))
     top.tick_params(labelbottom=False)
     if feature.kind == "date":
-        ticks = feature.decode(np.linspace(axis.low, axis.high, 7)[1::2]).tolist()
-        bottom.set_xticks(ticks, [feature.format(tick)[:10] for tick in ticks], fontsize="small")
+        ticks = feature.decode(np.linspace(axis.low, axis.high, 5)[1::2]).tolist()
+        bottom.set_xticks(ticks, [feature.format(tick)[:10] for tick in ticks])
     elif feature.kind != "number":
         bottom.set_xticks([0, 1], ["no", "yes"])
     if knowledge:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from genofuzz_crl.fitness import PenalizedRisk
     from genofuzz_crl.solver import Solution
 
-_SHARED = {"Bend": (0.3, 0.6, 0.9, 1.1, 1.3, 1.5), "Warp": (0.0, 0.7, 1.4, 2.2), "Skew": (0.0, 1.0)}
+_SHARED = {"Bend": (0.0, 0.3, 0.6, 0.9, 1.1, 1.3, 1.5), "Warp": (0.0, 0.7, 1.4, 2.2), "Skew": (0.0, 1.0)}
 _FEW = 16
 """With no more inputs than this, it is cheap to try them all at once."""
 
@@ -26,17 +26,21 @@ class Nursery:
 
     def sprouts(self) -> list[gf.Node]:
         """The grids that the knowledge needs: plain, and then richer and looser."""
-        moves, clauses = self.moves, self.fitness.knowledge.clauses
-        named = sorted({input for clause in clauses for input in clause.inputs})
+        moves, knowledge = self.moves, self.fitness.knowledge
+        named = knowledge.named
         if self.fitness.own and len(moves.scales) <= _FEW:  # Nobody knows which inputs these speak of.
             named = list(range(len(moves.scales)))
-        joint = sorted({tuple(c.inputs) for c in clauses if c.needs_effect and 1 < len(c.inputs) <= 3})
+        needed = {knowledge.subjects(clause) for clause in knowledge.clauses if clause.needs_effect}
+        joint = sorted(inputs for inputs in needed if 1 < len(inputs) <= 3)
         root = moves.with_values(moves.schema.sample(1, seed=0)[0], **dict.fromkeys(_SHARED, 0.0))
         trees = []
         for together in ([], joint):
             for order, spans, rough in ((3, moves.spans, 0.1), (2, 1, 0.1), (2, 12, 1e3), (3, 12, 1e3)):
                 grids = [moves.grid([j], order, spans, rough) for j in named]
                 trees.append(moves.with_grids(root, grids + [moves.grid(own, order, 1, rough) for own in together]))
+        if not any(trees):  # The grammar wants at least one grid, or has no room for so many.
+            choices = [named] if named else [[j] for j in range(min(len(moves.scales), _FEW))]
+            trees = [moves.with_grids(root, [moves.grid(inputs, 3, 2)]) for inputs in choices]
         return [tree for tree in dict.fromkeys(trees) if tree is not None]
 
     def grow(self) -> list[gf.Node]:
@@ -46,18 +50,23 @@ class Nursery:
         if not self.grown:
             return []
         if (count := len(self.moves.scales)) <= _FEW:
-            others = [
-                self.moves.grid([j], 3, self.moves.spans) for j in range(count) if (j,) not in inputs_of(self.tree)
-            ]
+            lacking = [j for j in range(count) if (j,) not in inputs_of(self.tree)]
+            others = [self.moves.grid([j], 3, self.moves.spans) for j in lacking]
             self._consider(self.moves.with_grids(self.tree, [*self.tree.children, *others]), tunings=3)
         self._add(widest=1)
-        for _ in range(2):
-            self._reshape()
-            self._add(widest=3)
-            self._refine()
+        # A bend can mimic an interaction, and then stand in its way. So each is given the first turn once.
+        start, rivals = (self.best, self.tree), []
+        for steps in ((self._reshape, self._add), (self._add, self._reshape)):
+            self.best, self.tree = start
+            for step in steps:
+                step()
+            rivals.append((self.best, self.tree))
+        self.best, self.tree = min(rivals, key=lambda rival: round(rival[0].score, 6))
+        for step in (self._refine, self._reshape, self._add, self._refine):
+            step()
         return sorted(self.grown, key=self.grown.__getitem__)[:16]
 
-    def _add(self, widest: int) -> None:
+    def _add(self, widest: int = 3) -> None:
         failures, tried = 0, set[tuple[int, ...]]()
         while failures < 4 and len(tried) < 40:
             offers = self.fitness.offers(self.tree, self.best)
@@ -86,7 +95,11 @@ class Nursery:
 
     def _consider(self, tree: gf.Node | None, tunings: int = 1) -> bool:
         """Score a tree, and go on from it if it is the best so far."""
-        if tree is None or tree in self.grown or (solution := self.fitness.solution(tree, tunings)) is None:
+        if (
+            tree is None
+            or (self.grown and tree == self.tree)
+            or (solution := self.fitness.solution(tree, tunings)) is None
+        ):
             return False
         tree, first = self.fitness.genotype.tuned(tree, solution.structure.variances), not self.grown
         self.grown[tree] = round(solution.score, 6)

@@ -20,7 +20,7 @@ from genofuzz_crl.statements import Knowledge
 SEARCH_ROWS = 3000
 """The search looks at no more rows than this. The winner's coefficients come from all."""
 
-_NATS_A_JOIN, _NATS_A_KNOT, _NATS_IGNORED = 2.0, 2.5, 3.0
+_NATS_A_JOIN, _NATS_A_KNOT, _NATS_UNNAMED, _NATS_IGNORED = 2.0, 2.5, 1.0, 3.0
 _RULES_A_NAT = 40
 """So many rules cost one nat, and twice as many four: a long model must earn its reading."""
 
@@ -47,7 +47,7 @@ class Solver:
         self.data, self.loss, self.paper_risk = data, loss, paper_risk
         self.rows = data.take(np.linspace(0, len(data) - 1, min(len(data), SEARCH_ROWS)).astype(np.intp))
         self.workshop = Workshop(self.rows, knowledge)
-        self.named = {input for clause in knowledge.clauses for input in clause.inputs}
+        self.named = set(knowledge.named)
 
     def solve(
         self, structure: Structure, demands: Demands, tunings: int = 1, thorough: bool = False
@@ -60,7 +60,7 @@ class Solver:
     def finish(self, structure: Structure, demands: Demands, tunings: int = 6) -> Solution | None:
         """The best model on all rows, with the vague statements tested densely."""
         found = self.solve(structure, demands, tunings, thorough=True)
-        for _ in range(1 + 4 * bool(demands.probes)):
+        for _ in range(1 + 7 * bool(demands.probes)):
             if found and len(self.data) > len(self.rows):
                 found = self._on_all_rows(found, demands)
             if found is None or (tighter := self._tightened(found, demands)) is demands:
@@ -127,18 +127,20 @@ class Solver:
         return Solution(tuned, layout, best.theta, risk, best.degrees, score) if math.isfinite(score) else None
 
     def _charge(self, structure: Structure) -> float:
-        """Nats for the choices that the search made, which the marginal likelihood does not see."""
+        """Nats for the choices that the search made, which the marginal likelihood does not see.
+
+        An input that the knowledge names is taken to matter: its own grid is free, and ignoring it is not.
+        """
         choice = math.log(max(self.data.X.shape[1] / 4, 1.0))
-        chosen = sum(len(grid) > 1 or grid[0].input not in self.named for grid in structure.grids for _ in grid)
-        joined = sum(len(grid) - 1 for grid in structure.grids)
-        rules = sum(map(rule_count, structure.grids))
-        ignored = len(self.named - {axis.input for grid in structure.grids for axis in grid})
+        alone = sum(len(grid) == 1 and grid[0].input not in self.named for grid in structure.grids)
+        joint = [len(grid) for grid in structure.grids if len(grid) > 1]
+        ignored = self.named - {axis.input for grid in structure.grids for axis in grid}
         return (
-            _NATS_IGNORED * ignored
-            + choice * chosen
-            + _NATS_A_JOIN * joined
-            + _NATS_A_KNOT * structure.free_knots
-            + (rules / _RULES_A_NAT) ** 2
+            alone * (choice + _NATS_UNNAMED)
+            + sum(axes * choice + (axes - 1) * _NATS_A_JOIN for axes in joint)
+            + len(ignored) * _NATS_IGNORED
+            + structure.free_knots * _NATS_A_KNOT
+            + (sum(map(rule_count, structure.grids)) / _RULES_A_NAT) ** 2
         )
 
     def _on_all_rows(self, found: Solution, demands: Demands) -> Solution | None:

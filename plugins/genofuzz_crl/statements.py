@@ -128,9 +128,7 @@ class Clause:
         for input, fuzzy in self.premise:
             ends = fuzzy.cut(np.array(level))
             low[input], high[input] = max(low[input], float(ends[0])), min(high[input], float(ends[1]))
-        touches = (low > high) & (low < high + 1e-8)  # A value on the domain's edge may be rounded just off it.
-        edge = np.clip(low, domain.low, domain.high)
-        return Box(np.where(touches, edge, low), np.where(touches, edge, high))
+        return Box(low, high)
 
 
 @dataclass(frozen=True)
@@ -153,6 +151,8 @@ class Knowledge:
     source: gf.Source
     statements: tuple[Statement, ...]
     domain: Box
+    indicators: frozenset[int]
+    """The inputs that stand for a category or for an empty cell."""
     meanings: tuple[str, ...] = ()
     """What the words and widths that came from the data stand for."""
 
@@ -179,6 +179,16 @@ class Knowledge:
         low = max((bound.low for bound in bounds if self.may_bend), default=-math.inf)
         may_cap = all(clause.survives(-1) for clause in self.clauses)
         return Link(0.0, low, min((bound.high for bound in bounds if may_cap), default=math.inf))
+
+    @cached_property
+    def named(self) -> list[int]:
+        return sorted({input for clause in self.clauses for input in self.subjects(clause)})
+
+    def subjects(self, clause: Clause) -> tuple[int, ...]:
+        """The clause's inputs, without the categories that it only rules out by naming another."""
+        pins = [pin for _, own in clause.quantity.terms for pin in own]
+        chosen = {j for j, fuzzy in clause.premise if fuzzy.low} | {j for j, value in pins if value}
+        return tuple(j for j in clause.inputs if j in chosen or j not in self.indicators)
 
     def marks(self, input: int) -> set[float]:
         return {mark for clause in self.clauses for mark in clause.marks(input, self.domain)}
