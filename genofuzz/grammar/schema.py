@@ -16,7 +16,8 @@ from genofuzz.genotype.space import Space
 from genofuzz.genotype.variable import Variable
 from genofuzz.grammar import checks, layout
 from genofuzz.grammar.bnf import compile_bnf
-from genofuzz.grammar.sentences import SentenceParser
+from genofuzz.grammar.lookahead import Lookahead
+from genofuzz.grammar.sentences import parse_sentence
 from genofuzz.grammar.syntax import DATA_PARAMETERS, Parameters
 from genofuzz.grammar.template import compile_template
 from genofuzz.grammar.tree_text import read_tree
@@ -77,7 +78,7 @@ class Schema(Space):
         """The tree with that `text`. Of a BNF sentence's trees it is a smallest, and always the same."""
         source = Source(text)
         if self.notation != "gt":
-            return self._sentences.parse(source)
+            return parse_sentence(self._lookahead, source)
         tree = read_tree(source, self.node)
         try:
             return validation.validate(self, tree)
@@ -146,8 +147,8 @@ class Schema(Space):
         return self._by_label[label]
 
     @cached_property
-    def _sentences(self) -> SentenceParser:
-        return SentenceParser(self)
+    def _lookahead(self) -> Lookahead:
+        return Lookahead(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return compiled, (self.source, self.notation, self._given)

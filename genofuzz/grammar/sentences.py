@@ -11,119 +11,57 @@ from typing import Any
 from genofuzz.errors import GenofuzzError, LocatedError, Source
 from genofuzz.genotype.kinds import Kind, Slot
 from genofuzz.genotype.node import Node, make
-from genofuzz.genotype.space import Space
 from genofuzz.genotype.variable import Variable
 from genofuzz.grammar import layout
+from genofuzz.grammar.lookahead import END, Lookahead, Symbol
 
-MAX_STEPS = 8_000_000
-END = ""
+MAX_STEPS = 25_000_000
 NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][+-]?[0-9]{1,3})?")
 
-Symbol = str | Slot | Variable
 Item = tuple[Kind, int, int]
 """A kind, how many of its symbols are read, and where it started."""
+Span = tuple[Slot, int]
+Reading = tuple[Kind, tuple[Any, ...], Any]
+"""A tree to build: its kind, its children or number, and a chain of (kind, elder siblings, next) to go round it."""
 
 
-class SentenceParser:
-    def __init__(self, space: Space) -> None:
-        self.space, self.soft_breaks = space, space.layout is not None
-        self.symbols = {kind: self._symbols(kind) for kind in space.kinds}
-        self.owner = {kind: slot for slot in space.slots for kind in slot.kinds}
-        lasting = space.least_counts(lambda kind: not all(map(self._may_vanish, self.symbols[kind])))
-        self.nullable = {part for part, counts in lasting.items() if not counts[-1][1]}
-        self.first: dict[Slot, set[str]] = defaultdict(set)
-        self.follow: dict[Slot, set[str]] = defaultdict(set, {space.root: {END}})
-        self._find_lookaheads()
-        self._starters: dict[tuple[Slot, str], list[Kind]] = {}
-
-    def parse(self, source: Source) -> Node:
-        text, offsets = layout.marked(source.text) if self.soft_breaks else (source.text, None)
-        chart = _Chart(self, text)
-        if tree := chart.run():
-            return tree
-        raise chart.error(source, offsets)
-
-    def starters(self, slot: Slot, letter: str) -> list[Kind]:
-        """The alternatives that can be empty or start with the letter."""
-        if (slot, letter) not in self._starters:
-            kinds = [k for k in slot.kinds if k in self.nullable or letter in self.opening(self.symbols[k])]
-            self._starters[slot, letter] = kinds
-        return self._starters[slot, letter]
-
-    def opening(self, symbols: list[Symbol]) -> set[str]:
-        letters: set[str] = set()
-        for symbol in self._leading(symbols):
-            letters.update(self.first[symbol] if isinstance(symbol, Slot) else _letters(symbol))
-        return letters
-
-    def _symbols(self, kind: Kind) -> list[Symbol]:
-        symbols: list[Symbol] = [*kind.variables]
-        for position, part in enumerate(kind.parts or ()):
-            symbols += layout.marked_literal(part) if self.soft_breaks else [part]
-            symbols += kind.slots[position : position + 1]
-        return [symbol for symbol in symbols if symbol != ""]
-
-    def _may_vanish(self, symbol: Symbol) -> bool:
-        return isinstance(symbol, Slot) or (self.soft_breaks and symbol == "\n")
-
-    def _vanishes(self, symbol: Symbol) -> bool:
-        return symbol in self.nullable if isinstance(symbol, Slot) else self._may_vanish(symbol)
-
-    def _leading(self, symbols: list[Symbol]) -> Iterator[Symbol]:
-        for symbol in symbols:
-            yield symbol
-            if not self._vanishes(symbol):
-                return
-
-    def _find_lookaheads(self) -> None:
-        """The letters that can start and follow each rule. With them, a long list takes linear time."""
-        starts: dict[Slot, set[Slot]] = defaultdict(set)
-        ends: dict[Slot, set[Slot]] = defaultdict(set)
-        for kind, slot in self.owner.items():
-            for symbol in self._leading(self.symbols[kind]):
-                if isinstance(symbol, Slot):
-                    starts[symbol].add(slot)
-                else:
-                    self.first[slot].update(_letters(symbol))
-            ends[slot].update(last for last in self._leading(self.symbols[kind][::-1]) if isinstance(last, Slot))
-        _spread(self.first, starts)
-        for symbols in self.symbols.values():
-            after: set[str] = set()
-            for symbol in reversed(symbols):
-                if isinstance(symbol, Slot):
-                    self.follow[symbol] |= after
-                after = self.opening([symbol]) | (after if self._vanishes(symbol) else set())
-        _spread(self.follow, ends)
+def parse_sentence(grammar: Lookahead, source: Source) -> Node:
+    text, offsets = layout.marked(source.text) if grammar.soft_breaks else (source.text, None)
+    chart = _Chart(grammar, text)
+    if reading := chart.run():
+        return _build(reading)
+    raise chart.error(source, offsets)
 
 
-def _letters(symbol: str | Variable) -> str:
-    return symbol[0] if isinstance(symbol, str) else "-0123456789"
-
-
-def _spread(letters: dict[Slot, set[str]], edges: dict[Slot, set[Slot]]) -> None:
-    pending = list(letters)
-    while pending:
-        source = pending.pop()
-        for target in edges[source]:
-            if not letters[source] <= letters[target]:
-                letters[target] |= letters[source]
-                pending.append(target)
+def _build(reading: Reading) -> Node:
+    order, stack, built = [], [reading], list[Node]()
+    while stack:
+        kind, read, chain = stack.pop()
+        while chain:
+            kind, read, chain = chain[0], (*chain[1], (kind, read, None)), chain[2]
+        order.append((kind, read))
+        stack += () if kind.variables else read
+    for kind, read in reversed(order):
+        first = len(built) - len(kind.slots)
+        built[first:] = [kind.leaf or make(kind, tuple(built[first:]), read if kind.variables else ())]
+    return built[0]
 
 
 class _Chart:
-    def __init__(self, parser: SentenceParser, text: str) -> None:
-        self.parser, self.text, self.order, self.steps = parser, text, count(), 0
+    def __init__(self, grammar: Lookahead, text: str) -> None:
+        self.grammar, self.text, self.order, self.steps = grammar, text, count(), 0
         self.agendas: dict[int, list[Any]] = defaultdict(list)
         self.costs: dict[int, dict[Item, float]] = defaultdict(dict)
-        self.waiting: dict[tuple[Slot, int], list[tuple[Item, float, tuple[Any, ...]]]] = {}
+        self.waiting: dict[Span, list[tuple[Item, float, tuple[Any, ...]]]] = {}
+        self.shortcuts: dict[Span, Any] = {(grammar.space.root, 0): None}
         self.reached, self.wanted = 0, list[Symbol]()
 
-    def run(self) -> Node | None:
-        root, finished = self.parser.space.root, {}
+    def run(self) -> Reading | None:
+        root, finished = self.grammar.space.root, {}
         self._predict(root, 0)
         for position in range(len(self.text) + 1):
             finished = self._work_off(position) if position in self.agendas else {}
-        return finished.get((root, 0))
+        return finished[root, 0][1] if (root, 0) in finished else None
 
     def _push(self, position: int, item: Item, cost: float, read: tuple[Any, ...]) -> None:
         costs = self.costs[position]
@@ -135,19 +73,19 @@ class _Chart:
     def _predict(self, slot: Slot, position: int) -> None:
         self.waiting[slot, position] = []
         self._want(position, slot)
-        for kind in self.parser.starters(slot, self.text[position : position + 1]):
+        for kind in self.grammar.starters(slot, self.text[position : position + 1]):
             self._push(position, (kind, 0, position), 1, ())
 
-    def _work_off(self, position: int) -> dict[tuple[Slot, int], Node]:
-        parser, agenda, letter = self.parser, self.agendas[position], self.text[position : position + 1]
-        finished: dict[tuple[Slot, int], Node] = {}
+    def _work_off(self, position: int) -> dict[Span, tuple[float, Reading]]:
+        grammar, agenda, letter = self.grammar, self.agendas[position], self.text[position : position + 1]
+        finished: dict[Span, tuple[float, Reading]] = {}
         while agenda:
             _, cost, _, item, read = heapq.heappop(agenda)
             kind, dot, origin = item
             if cost > self.costs[position][item]:
                 continue
-            if dot < len(parser.symbols[kind]):
-                symbol, advanced = parser.symbols[kind][dot], (kind, dot + 1, origin)
+            if dot < len(grammar.symbols[kind]):
+                symbol, advanced = grammar.symbols[kind][dot], (kind, dot + 1, origin)
                 if not isinstance(symbol, Slot):
                     for end, extra, genes in self._scan(symbol, position):
                         self._push(end, advanced, cost + extra, read + genes)
@@ -156,17 +94,43 @@ class _Chart:
                     self._predict(symbol, position)
                 self.waiting[symbol, position].append((advanced, cost, read))
                 if empty := finished.get((symbol, position)):
-                    self._push(position, advanced, cost + empty.size, (*read, empty))
-            elif (span := (parser.owner[kind], origin)) not in finished:
-                if letter not in parser.follow[span[0]]:
-                    self._want(position, *sorted(parser.follow[span[0]]))
+                    self._push(position, advanced, cost + empty[0], (*read, empty[1]))
+            elif (span := (grammar.owner[kind], origin)) not in finished:
+                if letter not in grammar.follow[span[0]]:
+                    self._want(position, *sorted(grammar.follow[span[0]]))
                     continue
-                finished[span] = node = make(kind, genes=read) if kind.variables else kind.leaf or make(kind, read)
+                finished[span] = cost, (reading := (kind, read, None))
+                if origin < position and (shortcut := self._shortcut(span)):
+                    advanced, before, children, chain = shortcut
+                    self._push(position, advanced, before + cost, (*children, (kind, read, chain)))
+                    continue
                 self._count(len(self.waiting[span]))
                 for advanced, before, children in self.waiting[span]:
-                    self._push(position, advanced, before + cost, (*children, node))
+                    self._push(position, advanced, before + cost, (*children, reading))
         del self.agendas[position], self.costs[position]
         return finished
+
+    def _shortcut(self, span: Span) -> Any:
+        """Leo's: where a rule can only end the one above it, skip to the top, or right recursion is quadratic."""
+        trail, above = [], span
+        while above not in self.shortcuts:
+            waiting = self.waiting[above]
+            kind, dot, origin = waiting[0][0]
+            if len(waiting) > 1 or dot < len(self.grammar.symbols[kind]):
+                self.shortcuts[above] = None
+            else:
+                trail.append(above)
+                above = self.grammar.owner[kind], origin
+        top = self.shortcuts[above]
+        for step in reversed(trail):
+            advanced, cost, children = self.waiting[step][0]
+            top = (
+                (top[0], top[1] + cost, top[2], (advanced[0], children, top[3]))
+                if top
+                else (*self.waiting[step][0], None)
+            )
+            self.shortcuts[step] = top
+        return top
 
     def _scan(self, symbol: str | Variable, position: int) -> Iterator[tuple[int, float, tuple[float, ...]]]:
         """Each way to read a literal or a number here: where it ends, its cost, and the number."""
@@ -186,7 +150,7 @@ class _Chart:
             yield position + len(symbol), 0, ()
         elif shared := sum(takewhile(bool, map(operator.eq, symbol, text[position : position + len(symbol)]))):
             self._want(position + shared, symbol[shared:])
-        if symbol == "\n" and self.parser.soft_breaks:  # blank lines are dropped, so a new line may leave no trace
+        if symbol == "\n" and self.grammar.soft_breaks:  # blank lines are dropped, so a new line may leave no trace
             beside = text[max(position - 1, 0) : position + 1]
             if len(beside) < 2 or set(beside) & set(layout.BREAKS):
                 yield position, 0, ()

@@ -171,6 +171,11 @@ def test_a_depth_limit_below_the_least_depth():
         gf.evolve(gf.parse_grammar("<a> ::= <b>\n<b> ::= x"), lambda tree: 0, max_depth=1)
 
 
+def test_a_long_list_that_its_own_separator_follows():
+    schema = gf.parse_grammar("<s> ::= <l>,end\n<l> ::= <i> | <i>,<l>\n<i> ::= a | b")
+    assert schema.parse("a," * 5000 + "end").size == 10001
+
+
 @pytest.mark.parametrize("rule", ["<i>,<l>", "<l>,<i>"])
 def test_a_list_5000_deep(rule, tmp_path):
     schema, sentence = gf.parse_grammar(f"<l> ::= <i> | {rule}\n<i> ::= a | b"), ",".join("ab" * 2500)
