@@ -55,13 +55,8 @@ def genofuzz(X, y, seed, seconds):
     # Imports and compiled kernels load before the clock starts, as the peers' do.
     gf.fit(SymbolicLearner(), X[:20], y[:20], population=4, generations=1)
     start = time.process_time()
-    # A fit is two searches, the second going on from the first with all the rows, and then the formula's polish.
-    deadlines = [start + 0.6 * seconds, start + 0.93 * seconds]
-
-    def out_of_time(*_):
-        return time.process_time() > deadlines[0] and bool(deadlines.pop(0))
-
-    model = gf.fit(SymbolicLearner(), X, y, seed=seed, generations=10**6, stall=None, callbacks=[out_of_time])
+    # The whole fit counts: its held-out searches too, and the last generation and the polish, which run over.
+    model = gf.fit(SymbolicLearner(), X, y, seed=seed, generations=10**6, stall=10**6, max_seconds=0.9 * seconds)
     return model.predict, time.process_time() - start
 
 

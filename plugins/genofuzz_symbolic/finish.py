@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -31,19 +32,19 @@ def finish(fitness: FormulaRisk, trees: Sequence[gf.Node]) -> FormulaPredictor:
             "No formula of the search is defined on every row. "
             "Give the grammar protected functions, such as pdiv, plog and psqrt."
         )
-    candidates += _pruned(candidates[0][0], fitness)
+    constant = fitness.tuned(fitness.reader.read("0"))
+    candidates += [*_pruned(candidates[0][0], fitness), constant]
     candidates.sort(key=lambda candidate: candidate[1].risk)
 
     rows, writer = Rows(fitness.data, POLISHING_ROWS), _Writer(fitness.rows, fitness.reader.names)
     mean = fitness.data.encoding.target.decode(float(rows.share @ rows.y))
-    constant = writer.measured([f"{mean:.6g}"])
     # Where the algebra fails a formula, because it leans on infinities or on rounding, the next takes its place.
-    formulas = (writer.formula(*_polished(machine, rows, fitness)) for machine, _ in candidates)
-    best = next(filter(None, formulas), constant)
+    polished = (_polished(machine, rows, fitness) for machine, _ in candidates)
+    best = next(filter(None, (writer.formula(*candidate) for candidate in chain(polished, [constant]))))
 
     front: list[Formula] = []
-    simpler = filter(None, (writer.formula(*candidate) for candidate in _undominated(candidates)))
-    for formula in sorted([constant, *simpler], key=lambda formula: (formula.size, formula.rmse)):
+    simpler = filter(None, (writer.formula(*candidate) for candidate in [constant, *_undominated(candidates)]))
+    for formula in sorted(simpler, key=lambda formula: (formula.size, formula.rmse)):
         if formula.size < best.size and best.rmse < formula.rmse < (front[-1].rmse if front else math.inf):
             front.append(formula)
     return FormulaPredictor([*front, best], mean, fitness.data.encoding)
@@ -89,15 +90,13 @@ class _Writer:
         weights, intercept = fit.weights * self.target.scale, self.target.decode(fit.intercept)
         terms = self._written(machine.program, machine.constants, weights.tolist(), intercept)
         exact = self._values(self.reader.read(" ".join(terms)))
-        if not self._distance(exact, self.rows.y) <= 2 * self.rows.assess(machine, 0).error + 1e-10:
+        if not self._distance(exact, self.rows.y) <= 2 * max(fit.error, self.rows.assess(machine, 0).error) + 1e-10:
             return None
+        tolerance = ROUNDING_SHARE * fit.error + FLOOR * float(np.var(self.rows.y))
         # Rounding can make brackets equal or terms vanish, and what is then collected needs rounding again.
         for _ in range(2):
             program = self.reader.read(" ".join(terms))
-            terms = self._written(program, self._rounded(program, exact, ROUNDING_SHARE * fit.error + FLOOR), [1.0], 0)
-        return self.measured(terms)
-
-    def measured(self, terms: Sequence[str]) -> Formula:
+            terms = self._written(program, self._rounded(program, exact, tolerance), [1.0], 0)
         error = self._distance(self._values(self.reader.read(" ".join(terms))), self.rows.y)
         return Formula(tuple(terms), math.sqrt(error) * self.target.scale)
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 import re
 
+import numpy as np
+
 import genofuzz as gf
 from genofuzz_symbolic.program import Program
 from genofuzz_symbolic.reader import HOLE, NUMBER, Reader
 from genofuzz_symbolic.rows import Fit, Machine, Rows
 
 TUNING_ROWS, SCORING_ROWS = 256, 2000
-RESTARTS = 3
+RESTARTS = 4
+LINEAR_TERMS = 12
 
 # Such a leaf is not an operand of its own: in `-3.0**2` the sign comes last, and in `1e<real>` it is part of a number.
 _NOT_AN_OPERAND = re.compile(rf"{HOLE}(?:(?<=[\w.]{HOLE})|[\w.{HOLE}]|\s*(?:\*\*|\^))")
@@ -34,6 +37,23 @@ class FormulaRisk:
             if tree.parts is None:
                 raise gf.GenofuzzError("Symbolic regression needs a BNF grammar of formulas, not a genotype template.")
             self.program(tree)
+
+    def seeds(self, schema: gf.Schema) -> list[gf.Node]:
+        """Linear models, where the grammar spells them as the bundled one does. Chance is slow to sum many inputs."""
+        columns, root = self.rows.standardised, np.sqrt(self.rows.share)
+        left = (columns - (columns @ self.rows.share)[:, None]) * root
+        terms, trees = [], []
+        for _ in range(min(len(columns), LINEAR_TERMS)):
+            # Forward selection: the input that explains most of what the chosen ones leave.
+            norms = np.sqrt(np.sum(left**2, axis=1) + 1e-9)
+            j = int(np.argmax(np.abs(left @ (self.rows.y * root)) / norms))
+            left -= np.outer(left @ left[j], left[j]) / norms[j] ** 2
+            terms.append(f"?*x[{j}]")
+            try:
+                trees.append(schema.parse(" + ".join(terms)))
+            except gf.GenofuzzError:
+                break
+        return trees
 
     def __call__(self, tree: gf.Node) -> gf.Score:
         program, leaves = self._read(tree)

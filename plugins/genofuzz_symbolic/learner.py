@@ -40,7 +40,7 @@ class SymbolicLearner(gf.Learner["FormulaRisk"]):
 
     def settings(self, data: gf.Dataset) -> Mapping[str, Any]:
         breeding = {"selection": distinct_tournament, "crossover": 0.4, "mutation": 0.4}
-        return {"population": 100, "generations": 40, "max_size": 200, "stall": 20, **breeding}
+        return {"population": 200, "generations": 30, "max_size": 150, "stall": 15, **breeding}
 
     def fitness(self, data: gf.Dataset) -> FormulaRisk:
         # Imported here, so that loading a model does not load Numba.

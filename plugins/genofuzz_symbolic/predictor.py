@@ -14,7 +14,7 @@ from genofuzz_symbolic.program import TINY, Program
 from genofuzz_symbolic.reader import Reader, size_of
 
 HUGE = 1e100
-"""A prediction this many standard deviations out has overflowed in all but name."""
+"""A prediction this many standard deviations from zero has overflowed in all but name."""
 
 _CODE = {op: f"{{0}} {op} {{1}}" for op in "+-*/"} | {
     "pdiv": f"choose(fabs({{1}}) - {TINY}, {{0}} / choose(fabs({{1}}) - {TINY}, {{1}}, 1.0), 1.0)",
@@ -56,13 +56,18 @@ class FormulaPredictor(gf.Predictor):
         self._features, self._target = encoding.features, encoding.target
         self._reader = Reader([feature.name for feature in encoding.features])
         self._program = self._reader.read(self.formula_)
-        self._used = [j for op, j, _ in self._program.steps if op == "x"]
+        # Unlike `decode`, (scaled - zero) * scale takes an input back to its own units with an exact 0 for 0.
+        used = {j: self._features[j] for op, j, _ in self._program.steps if op == "x"}
+        self._used = {j: (feature.encode(0.0), feature.scale) for j, feature in used.items()}
+        self._reach = min(HUGE * self._target.scale, 1e308)
         if len(self._program.terms) > 1 or any(op == "z" for op, _, _ in self._program.steps):
             raise ValueError("its formula is not finished")
 
     def predict(self, X: gf.Array) -> gf.Array:
-        scaled, defined = self._scaled(X)
-        return np.where(defined, scaled, np.full(len(X), self._target.encode(self.fallback)))
+        values = self._evaluate(self._program, X)
+        if isinstance(values, np.ndarray):
+            return self._target.encode(np.where(abs(values) < self._reach, values, self.fallback))
+        return np.full(len(X), self._target.encode(values if abs(values) < self._reach else self.fallback))
 
     def rules(self) -> Sequence[str]:
         """The formula, a term at a time."""
@@ -84,7 +89,7 @@ class FormulaPredictor(gf.Predictor):
         added = np.empty((len(X), len(self.front_[-1].terms)))
         for k, term in enumerate(self.front_[-1].terms):
             added[:, k] = self._evaluate(self._reader.read(term), X)
-        undefined = ~np.broadcast_to(self._scaled(X)[1], len(X))
+        undefined = ~np.broadcast_to(abs(self._evaluate(self._program, X)) < self._reach, len(X))
         added[undefined] = 0.0
         added[undefined, -1] = self.fallback
         total = np.abs(added).sum(axis=1, keepdims=True)
@@ -114,15 +119,15 @@ class FormulaPredictor(gf.Predictor):
         steps = []
         for index, (op, a, b) in enumerate(self._program.steps):
             if op == "x":
-                code = f"(x[{a}] - {_literal(self._features[a].encode(0.0))}) * {self._features[a].scale!r}"
+                code = f"(x[{a}] - {_literal(self._used[a][0])}) * {_literal(self._used[a][1])}"
             elif op == "number":
                 code = _literal(self._program.constants[a])
             else:
                 code = _CODE.get(op, op + "({0})").format(f"v{a}", f"v{b}")
             steps.append((f"v{index}", code))
-        scaled = f"(v{self._program.terms[0]} - {_literal(self._target.center)}) / {self._target.scale!r}"
-        result = f"choose({HUGE} - fabs(scaled), scaled, {_literal(self._target.encode(self.fallback))})"
-        return [*steps, ("scaled", scaled), ("result", result)]
+        value = f"v{self._program.terms[0]}"
+        finite = f"choose({_literal(self._reach)} - fabs({value}), {value}, {_literal(self.fallback)})"
+        return [*steps, ("result", f"({finite} - {_literal(self._target.center)}) / {float(self._target.scale)!r}")]
 
     def state(self, keep_rows: bool) -> dict[str, Any]:
         return {"front": [asdict(formula) for formula in self.front_], "fallback": self.fallback}
@@ -132,16 +137,9 @@ class FormulaPredictor(gf.Predictor):
         front = [Formula(tuple(map(str, entry["terms"])), float(entry["rmse"])) for entry in state["front"]]
         return cls(front, float(state["fallback"]), encoding)
 
-    def _scaled(self, X: gf.Array) -> tuple[Any, Any]:
-        with np.errstate(all="ignore"):
-            scaled = self._target.encode(self._evaluate(self._program, X))
-        return scaled, np.abs(scaled) < HUGE
-
     def _evaluate(self, program: Program, X: gf.Array) -> Any:
-        # Unlike `decode`, this way back to an input's own units gives an exact 0 for 0.
-        return program.evaluate(
-            {j: (X[:, j] - self._features[j].encode(0.0)) * self._features[j].scale for j in self._used}
-        )[0]
+        columns = X[0] if len(X) == 1 else X.T  # Numbers are ten times as quick as arrays of one.
+        return program.evaluate({j: (columns[j] - zero) * scale for j, (zero, scale) in self._used.items()})[0]
 
 
 def _literal(value: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,15 +23,15 @@ TINY = 1e-12
 """`pdiv` takes a divisor of at most this size for zero, since scaling an input and back leaves some rounding."""
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
     "pdiv": lambda a, b: np.where(np.abs(b) > TINY, np.divide(a, b), 1.0),
     "pow": np.power,
     "min": np.fmin,
     "max": np.fmax,
-    "neg": np.negative,
+    "neg": operator.neg,
     "abs": np.abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
@@ -108,14 +109,15 @@ class Program:
         part.terms = [moved[term] for term in terms]
         return part
 
+    @np.errstate(all="ignore")
     def evaluate(self, columns: Mapping[int, Any] | gf.Array, constants: Sequence[float] | None = None) -> list[Any]:
         """Each term's values, given the inputs' columns. The program must not read standardised inputs."""
-        leaves: dict[str, Any] = {"x": columns, "number": self.constants if constants is None else constants}
+        # NumPy's numbers give infinity where Python's would raise.
+        numbers = np.array(self.constants if constants is None else constants, dtype=np.float64)
         values: list[Any] = []
-        with np.errstate(all="ignore"):
-            for op, a, b in self.steps:
-                if op in BINARY:
-                    values.append(OPERATIONS[op](values[a], values[b]))
-                else:
-                    values.append(leaves[op][a] if op in leaves else OPERATIONS[op](values[a]))
+        for op, a, b in self.steps:
+            if op in BINARY:
+                values.append(OPERATIONS[op](values[a], values[b]))
+            else:
+                values.append(numbers[a] if op == "number" else columns[a] if op == "x" else OPERATIONS[op](values[a]))
         return [values[term] for term in self.terms]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -57,16 +56,10 @@ class Rows:
         self._root, self._mean = np.sqrt(self.share), float(self.share @ self.y)
         scaled = np.vstack([data.X, _probes(data)]).T
         self._X = np.ascontiguousarray(np.vstack([*map(_unscaled, data.encoding.features, scaled), scaled]))
-
-    @cached_property
-    def columns(self) -> gf.Array:
-        """The inputs in their own units, a row each."""
-        return self._X[: len(self._X) // 2, : len(self.y)]
-
-    @cached_property
-    def count(self) -> float:
+        self.columns, self.standardised = np.split(self._X[:, : len(data)], 2)
+        """The inputs in their own units and standardised, a row each."""
+        self.count = float(1 / (self.share @ self.share))
         """Kish's effective number of rows."""
-        return float(1 / (self.share @ self.share))
 
     def tune(self, machine: Machine, trials: int, gain: float, restarts: int = 0) -> None:
         """Tune the constants. Each restart draws a few neighbouring ones afresh, and is kept if it ends lower."""
@@ -89,7 +82,7 @@ class Rows:
         if not error < math.inf:
             return Fit(math.inf, math.inf, weights, 0.0)
         # Schwarz's charge for the numbers and one nat a step, over the degrees of freedom that the numbers leave.
-        rows, numbers = min(self.count, 500), len(machine.free) + len(machine.terms)
+        rows, numbers = self.count, len(machine.free) + int(np.count_nonzero(weights))
         charge = (numbers * math.log(rows) + len(machine.code)) / max(rows - numbers - 1, 0.1)
         # The weights' noise, as it shows at the probes. A formula that is undefined there has no leverage to go by.
         wildness = math.log1p(leverage / self.count) if leverage < math.inf else 2.0
@@ -101,13 +94,14 @@ def _probes(data: gf.Dataset) -> gf.Array:
     """Points near the rows and a little past their range, where a formula should not run wild."""
     rng = np.random.default_rng(0)
     probes = data.X[np.arange(PROBES) % len(data)]
+    spread = np.resize([0.4, 0.4, 0.4, 1.5], PROBES)  # The wide ones reach the corners.
     for j, feature in enumerate(data.encoding.features):
         if feature.kind in ("number", "date"):
             margin = 0.1 * (feature.high - feature.low)
             # A quantity that is never negative stays so, and one that is positive stays clear of zero.
             low = max(feature.low - margin, 0.8 * feature.low) if feature.low >= 0 else feature.low - margin
             high = min(feature.high + margin, 0.8 * feature.high) if feature.high <= 0 else feature.high + margin
-            moved = probes[:, j] + rng.normal(0, 0.4, PROBES)
+            moved = probes[:, j] + rng.normal(0, spread)
             probes[:, j] = np.clip(moved, feature.encode(low), feature.encode(high))
     return probes
 

@@ -1,5 +1,7 @@
+import ctypes
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -41,7 +43,7 @@ def plant():
 
 def test_a_law_is_recovered_in_the_columns_names_and_units():
     table = pd.DataFrame(X * [1000, 0.01], columns=["mass", "speed"])
-    model = SymbolicRegressor(random_state=0).fit(table, 0.5 * table.mass * table.speed**2)
+    model = SymbolicRegressor(generations=6, random_state=0).fit(table, 0.5 * table.mass * table.speed**2)
     assert model.formula_ == "0.5*mass*speed**2"
 
 
@@ -64,6 +66,17 @@ def test_the_front_trades_size_for_accuracy(plant):
     assert np.all(np.diff(sizes) > 0) and np.all(np.diff(errors) < 0)
     assert str(model.front_[-1]) == model.formula_
     assert "Accuracy against size" in model.report()
+
+
+def test_noise_and_constants_give_a_constant():
+    assert SymbolicRegressor(generations=2, random_state=0).fit(X, np.full(80, 1234.56789)).formula_ == "1234.56789"
+    assert "x" not in fit("<e> ::= x0 | x1", np.random.default_rng(1).normal(size=80)).formula_
+
+
+def test_the_search_starts_from_the_linear_model_of_the_inputs_that_matter():
+    wide = np.random.default_rng(0).normal(size=(200, 60))
+    model = gf.fit(SymbolicLearner(), wide, wide[:, [7, 23, 41, 58]] @ [1, 2, 3, 4], generations=0, seed=0)
+    assert model.formula_ == "2.0*x23 + 3.0*x41 + 4.0*x58 + x7"
 
 
 def test_the_sentence_is_the_meaning():
@@ -148,6 +161,14 @@ def test_where_the_formula_is_undefined_predict_explain_and_exports_give_the_mea
     np.testing.assert_allclose(model.explain(rows).contribution.sum(axis=1), expected)
     exec(model.export("python"), exported := {})
     np.testing.assert_allclose([exported["predict"](row) for row in rows.tolist()], expected)
+    np.testing.assert_allclose([model.predict(row[None])[0] for row in rows], expected)
+    if shutil.which("gcc"):
+        (tmp_path / "model.c").write_text(model.export("c"))
+        command = "gcc -std=c99 -Wall -Werror -shared -fPIC model.c -o model.so -lm"
+        subprocess.run(command.split(), cwd=tmp_path, check=True)
+        compiled = ctypes.CDLL(str(tmp_path / "model.so")).predict
+        compiled.restype = ctypes.c_double
+        np.testing.assert_allclose([compiled((ctypes.c_double * 2)(*row)) for row in rows], expected)
 
 
 def test_long_tables_are_scored_on_a_sample_and_polished_on_more():
