@@ -3,7 +3,7 @@
 from random import Random
 
 from genofuzz.genotype.node import Node, make
-from genofuzz.genotype.paths import with_children
+from genofuzz.genotype.paths import two_of, with_children
 from genofuzz.genotype.variable import FIRST_STEP
 
 
@@ -17,7 +17,7 @@ def splice(node: Node, donor: Node, rng: Random) -> Node | None:
         children.insert(rng.randint(ours.start, ours.stop), donor.children[rng.choice(theirs)])
         return with_children(node, children)
     shared = min(ours.stop, theirs.stop)
-    first, last = sorted(rng.sample(range(ours.start, shared + 2), 2))
+    first, last = two_of(range(ours.start, shared + 2), rng)
     if last > shared:
         children[first : ours.stop] = donor.children[first : theirs.stop]
     else:

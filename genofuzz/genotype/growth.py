@@ -19,7 +19,9 @@ class Grower:
         """The genes that it drew, by `id`. Copies of a node on the path to a change share them."""
 
     def genes(self, kind: Kind) -> tuple[float, ...]:
-        genes = tuple([variable.draw(self.rng) for variable in kind.variables])
+        genes: tuple[float, ...] = ()
+        for variable in kind.variables:
+            genes += (variable.draw(self.rng),)
         self.fresh[id(genes)] = genes
         return genes
 
@@ -52,10 +54,8 @@ class Grower:
             if not kind.slots:
                 siblings[position] = kind.leaf or make(kind, (), self.genes(kind))
                 continue
-            places = kind.slots
-            if kind.free is not None and (free := places[kind.free]).low == free.high:
-                places = (*places[: kind.free], *[free] * free.low, *places[kind.free + 1 :])
-            elif kind.free is not None:
+            places = kind.fewest
+            if kind.free is not None and (free := kind.slots[kind.free]).low < free.high:
                 each = free.least(depth - 1)
                 limit = room if target is None or not math.isinf(free.most) else min(room, target + each * growing)
                 spare = int(min(free.high - free.low, max(0, (limit - size) / each)))
@@ -63,7 +63,7 @@ class Grower:
                 needed = target is not None and growing and not frontier and not free.low and free.recursive
                 extra = self.rng.randint(min(needed, spare), spare)
                 size += extra * each if extra else 0
-                places = tuple(kind.places(len(places) - 1 + free.low + extra))
+                places = kind.places(len(places) + extra)
             children: list[Any] = [None] * len(places)
             inner.append((kind, children, siblings, position))
             for position, place in enumerate(places):

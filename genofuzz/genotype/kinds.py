@@ -41,6 +41,8 @@ class Extent:
 
     def least(self, depth: float = math.inf) -> float:
         """The size of the smallest tree that is no deeper than `depth`."""
+        if depth >= self.ample:
+            return self.size
         for needed, size in reversed(self.sizes):
             if needed <= depth:
                 return size
@@ -89,6 +91,8 @@ class Kind(Extent):
         self.slots: tuple[Slot, ...] = ()
         self.free: int | None = None
         self.weight = 1
+        self.sole: Slot | None = None
+        """The slot of all its children, if there is just one."""
         self.plain = False
         """Whether it has no variables and a fixed number of children."""
         self.frame: tuple[str, str, str] | None = None
@@ -115,6 +119,11 @@ class Kind(Extent):
         """The positions of the free children among `count`."""
         assert self.free is not None
         return range(self.free, self.free + count - len(self.slots) + 1)
+
+    @cached_property
+    def fewest(self) -> Sequence[Slot]:
+        """The slot of each child, when it has as few as it may."""
+        return self.places(self.counts[0])
 
     @cached_property
     def counts(self) -> range:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
@@ -9,7 +10,7 @@ from random import Random
 from genofuzz.genotype.growth import Grower
 from genofuzz.genotype.kinds import Kind, Slot
 from genofuzz.genotype.node import Node, make
-from genofuzz.genotype.paths import graft, pick, pick_among, slot_at, with_children
+from genofuzz.genotype.paths import graft, pick, pick_among, slot_at, two_of, with_children
 from genofuzz.genotype.space import Space
 from genofuzz.genotype.variable import FIRST_STEP
 
@@ -51,7 +52,7 @@ class Repertoire:
         self._moves: dict[tuple[Slot, Kind], list[Move]] = {}
 
     def moves(self, slot: Slot, kind: Kind) -> list[Move]:
-        if (slot, kind) not in self._moves:
+        if (moves := self._moves.get((slot, kind))) is None:
             valued, choice = any(variable.mutable for variable in kind.variables), len(slot.kinds) > 1
             # A node made afresh as the same kind would pass for a mutation of its untouchable variables.
             renewable = kind in self.varying and kind not in self._pinned and slot is not kind.space.root
@@ -63,9 +64,9 @@ class Repertoire:
                 expand: 2 * slot.recursive,
                 shrink: 2 * (slot.recursive and kind.recursive),
             }
-            self._moves[slot, kind] = [move for move, weight in weights.items() for _ in range(weight)]
-            self._moves[slot, kind] += list_moves(kind)
-        return self._moves[slot, kind]
+            moves = [move for move, weight in weights.items() for _ in range(weight)] + list_moves(kind)
+            self._moves[slot, kind] = moves
+        return moves
 
 
 def _varies(kind: Kind) -> bool:
@@ -92,13 +93,15 @@ def change_values(site: Site) -> Node:
     """One variable, and now and then others of the same node."""
     node, rng = site.node, site.rng
     mutable = [position for position, variable in enumerate(node.kind.variables) if variable.mutable]
-    first = rng.choice(mutable)
-    chosen = [position for position in mutable if position == first or rng.random() * len(mutable) < 0.5]
-    return _changed(node, node.children, chosen, rng, alone=True)
+    if len(mutable) > 1:
+        first = rng.choice(mutable)
+        mutable = [position for position in mutable if position == first or rng.random() * len(mutable) < 0.5]
+    return _changed(node, node.children, mutable, rng, alone=True)
 
 
-def change_reals(site: Site) -> Node:
-    return sweep(site.node, site.rng, integer_rate=0)
+def change_reals(site: Site) -> Node | None:
+    """Every real below the node. Of a recursive part, which may be most of the tree, only now and then."""
+    return None if site.slot.recursive and site.rng.random() < 0.7 else sweep(site.node, site.rng, integer_rate=0)
 
 
 def sweep(tree: Node, rng: Random, integer_rate: float) -> Node:
@@ -108,7 +111,8 @@ def sweep(tree: Node, rng: Random, integer_rate: float) -> Node:
         variables = enumerate(node.kind.variables)
         chosen = [i for i, v in variables if v.mutable and (v.continuous or rng.random() < integer_rate)]
         children = tuple([built.pop() for _ in node.children])
-        built.append(node.kind.leaf or _changed(node, children, chosen, rng, alone=False))
+        same = not chosen and all(map(operator.is_, children, node.children))
+        built.append(node if same else _changed(node, children, chosen, rng, alone=False))
     return built[0]
 
 
@@ -188,7 +192,7 @@ def _reordering(reorder: Callable[[list[Node], Random], list[Node]]) -> Move:
         children, run = list(site.node.children), site.node.kind.run(len(site.node.children))
         if len(run) < 2:
             return None
-        first, last = sorted(site.rng.sample(run, 2))
+        first, last = two_of(run, site.rng)
         children[first : last + 1] = reorder(children[first : last + 1], site.rng)
         return with_children(site.node, children)
 

@@ -177,7 +177,8 @@ def make(
     node.steps = steps
     node._text = None
     # One or two children are most of any tree. Spelt out, they take half the time, with their text thrown in.
-    if len(children) == 2:
+    count = len(children)
+    if count == 2:
         a, b = children
         node.size = a.size + b.size + 1
         node.depth = (a.depth if a.depth > b.depth else b.depth) + 1
@@ -185,7 +186,7 @@ def make(
         if a._text and b._text and kind.frame and node.depth <= SHALLOW:
             before, between, after = kind.frame
             node._text = f"{before}{a._text}{between}{b._text}{after}"
-    elif len(children) == 1:
+    elif count == 1:
         (a,) = children
         node.size = a.size + 1
         node.depth = a.depth + 1
@@ -200,6 +201,8 @@ def make(
     else:
         node.size = node.depth = 1
         node.key = key
+        if len(genes) < 2:  # with more, the text would cost more than the node, and may never be asked for
+            node._text = _parts(node)[0]
     node.__class__ = Node
     return node  # type: ignore[return-value]
 
@@ -265,11 +268,13 @@ def _deep_text(tree: Node) -> str:
     return "".join(pieces)
 
 
-def _parts(node: Node) -> Sequence[str]:
+def _parts(node: _Fields) -> Sequence[str]:
     """The text before, between and after a node's children."""
     kind = node.kind
     if kind.parts is not None:
         return [repr(node.genes[0])] if node.genes else kind.parts
+    if len(node.genes) == 1 and not node.children:
+        return [f"{kind.label}({kind.variables[0].assignment(node.genes[0])})"]
     values = ", ".join(map(Variable.assignment, kind.variables, node.genes))
     if not node.children:
         return [f"{kind.label}({values})"]

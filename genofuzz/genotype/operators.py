@@ -17,7 +17,7 @@ from genofuzz.genotype.space import MAX_DEPTH, MAX_SIZE, Space, below
 INITS = ("ptc2", "ramped")
 ATTEMPTS = 12
 FAIR_MARGIN = 8
-SAMPLED_NODES, SAMPLED_LEVELS = 40, 6
+SAMPLED_NODES, SAMPLED_LEVELS = 60, 6
 """How far a recursive grammar's first trees outgrow its smallest."""
 SPARE_NODES, SPARE_LEVELS = 1000, 100
 """How far any of its trees may, unless the user sets limits."""
@@ -109,7 +109,7 @@ class Operators:
                 while path and not slot.recursive:
                     node = path.pop()[0]
                     slot = slot_at(path, self.root)
-            if slot.high > 1 and random() < (0.5 if slot.high > 2 else 0.1):
+            if slot.high > 2 and random() < 0.5:
                 node, blend = path.pop()[0], splice
             elif len(node.genes) > 1 and (not path or random() < 0.3):
                 blend = mix
@@ -127,10 +127,9 @@ class Operators:
                 new = pick_among(donor, slot.allowed, room, self.max_depth - len(path), rng)
             if new is None or new.key == node.key:
                 continue
-            child: Node | None = graft(path, new)
-            if child and (blend or self.space.constraints):
-                child = self._valid(child, Grower(rng), tree)
-            if child:
+            if not blend and not self.space.constraints:
+                return graft(path, new)
+            if child := self._valid(graft(path, new), Grower(rng), tree):
                 return child
         return tree
 

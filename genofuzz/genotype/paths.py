@@ -39,12 +39,17 @@ def pick_among(tree: Node, allowed: frozenset[Kind], room: float, depth: float, 
     return rng.choice(fitting) if fitting else None
 
 
+def two_of(positions: range, rng: Random) -> tuple[int, int]:
+    """Two different positions, in order."""
+    first, second = int(rng.random() * len(positions)), int(rng.random() * (len(positions) - 1))
+    return (positions[second], positions[first]) if second < first else (positions[first], positions[second + 1])
+
+
 def slot_at(path: Path, root: Slot) -> Slot:
     if not path:
         return root
     parent, position = path[-1]
-    kind = parent.kind
-    return kind.slots[position] if kind.free is None else kind.slot(position, len(parent.children))
+    return parent.kind.sole or parent.kind.slot(position, len(parent.children))
 
 
 def graft(path: Path, node: Node) -> Node:

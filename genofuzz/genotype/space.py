@@ -78,6 +78,7 @@ class Space:
 
     def _number(self, kind: Kind, index: int) -> None:
         kind.space, kind.index = self, index
+        kind.sole = kind.slots[0] if len(set(kind.slots)) == 1 else None
         kind.plain = not kind.variables and kind.free is None
         if not kind.variables:
             parts = kind.parts or (f"{kind.label}(", ", ", ")")

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from random import Random
 from typing import Any, Literal
@@ -29,16 +30,16 @@ class Variable:
     options: tuple[Any, ...] = ()
     untouchable: bool = False
 
-    @property
+    @cached_property
     def continuous(self) -> bool:
         return self.type in ("real", "log")
 
-    @property
+    @cached_property
     def count(self) -> float:
         """How many values it can take."""
         return math.inf if self.continuous and self.low < self.high else int(self.high - self.low) + 1
 
-    @property
+    @cached_property
     def mutable(self) -> bool:
         return self.low < self.high and not self.untouchable
 
@@ -71,9 +72,7 @@ class Variable:
         raise GenofuzzError(f"{self.name} must be {kind} from {self.low} to {self.high}, not {value!r}.")
 
     def draw(self, rng: Random) -> Gene:
-        if self.continuous:
-            return self._at(rng.random())
-        return self.low + int(rng.random() * (self.high - self.low + 1))
+        return self._at(rng.random()) if self.continuous else self.low + int(rng.random() * self.count)
 
     def mutate(self, gene: Gene, rng: Random) -> Gene:
         """Another whole number: a small step where nearness means something, or else any other."""
@@ -81,7 +80,7 @@ class Variable:
             distance = int(max(1, self.count / 4) ** (rng.random() ** 2))
             step = distance if rng.random() < 0.5 else -distance
             return gene + step if self.low <= gene + step <= self.high else gene - step
-        other = rng.randint(int(self.low), int(self.high) - 1)
+        other = self.low + int(rng.random() * (self.count - 1))
         return other + (other >= gene)
 
     def adapt(self, gene: Gene, step: float, rng: Random, alone: bool) -> tuple[Gene, float]:
@@ -100,5 +99,7 @@ class Variable:
         if not 0 < share < 1:
             return self.low if share <= 0 else self.high
         if self.type == "log":
-            return self.clip(math.exp((1 - share) * math.log(self.low) + share * math.log(self.high)))
-        return self.clip((1 - share) * self.low + share * self.high)
+            gene = math.exp((1 - share) * math.log(self.low) + share * math.log(self.high))
+        else:
+            gene = (1 - share) * self.low + share * self.high
+        return gene if self.low <= gene <= self.high else self.clip(gene)
