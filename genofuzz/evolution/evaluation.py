@@ -21,7 +21,7 @@ class Evaluator:
         case_sign = 0 if settings.selection != "lexicase" else -1 if listed(settings.maximize)[0] else 1
         scorer = Scorer(fitness, operators.space, settings.on_error == "worst", case_sign)
         self.score: Callable[[Sequence[Node], Sequence[int]], list[Outcome]] = scorer
-        self.close: Callable[[], None] = lambda: None
+        self.close: Callable[[], object] = lambda: None
         if settings.jobs != 1 or settings.executor is not None or settings.timeout:
             from genofuzz.evolution.workers import Workers
 

@@ -7,7 +7,7 @@ import os
 import time
 import uuid
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from functools import partial
 from typing import Any
@@ -34,8 +34,12 @@ def _install(run: str, payload: bytes) -> None:
     except Exception as error:
         raise GenofuzzError(f"A worker could not load the fitness: {error!r}. Install there what it needs.") from None
     for old in list(_scorers)[:-3]:
-        _scorers.pop(old, None)
+        _remove(old)
     _scorers[run] = scorer
+
+
+def _remove(run: str) -> None:
+    _scorers.pop(run, None)
 
 
 def _work(run: str, payload: bytes | None, flats: list[Flat], seeds: list[int]) -> tuple[list[Any], float] | None:
@@ -61,18 +65,20 @@ class Workers:
             raise GenofuzzError(
                 f"The fitness cannot be sent to workers: {error}. Open files and connections inside it, not beside it."
             ) from None
-        self.shared: Any = None
         self.cost: float | None = None
         """Seconds for one tree."""
-        given = settings.executor
+        given, install = settings.executor, partial(_install, self.run, self.payload)
         self.client = given if hasattr(given, "get_executor") else None
         self.executor: Executor
+        self.close: Callable[[], object] = partial(_remove, self.run)
         if self.client:
+            from genofuzz.evolution.cluster import settle
+
             self.executor = self.client.get_executor(pure=False)
-            # As a task's result, unlike scattered data, it is made again if its worker dies.
-            self.shared = self.client.submit(bytes, self.payload, pure=False)
+            self.close = settle(self.client, f"genofuzz-{self.run}", install, self.close)
         elif given is None:
-            self.executor = LocalPool(settings.jobs, partial(_install, self.run, self.payload), settings.timeout)
+            self.executor = LocalPool(settings.jobs, install, settings.timeout)
+            self.close = self.executor.shutdown
         elif hasattr(given, "submit"):
             self.executor = given
         else:
@@ -93,11 +99,6 @@ class Workers:
             return [math.nan if outcome is None else outcome for outcome in ordered[: ordered.index(failed) + 1]]
         return [outcomes[index] for index in range(len(trees))]
 
-    def close(self) -> None:
-        _scorers.pop(self.run, None)
-        if self.executor is not self.settings.executor:
-            self.executor.shutdown(wait=not self.client)
-
     def _pass(
         self,
         trees: Sequence[Node],
@@ -116,10 +117,10 @@ class Workers:
 
         try:
             while waiting or running:
-                # A second task waits behind each running one, so that no worker idles while we answer.
-                while waiting and len(running) < (width if width == 1 else 2 * width):
+                # A few tasks wait behind the running ones, so that no worker idles while we answer.
+                while waiting and len(running) < width + math.ceil((width - 1) / 8):
                     size = 1 if singly else self._task_size(len(waiting), len(trees), width)
-                    submit([waiting.popleft() for _ in range(min(size, len(waiting)))], self.shared)
+                    submit([waiting.popleft() for _ in range(min(size, len(waiting)))], None)
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     task = running.pop(future)
                     if type(future.exception()).__name__ in _DEATHS:
@@ -150,7 +151,7 @@ class Workers:
             return math.ceil(total / width)
         if not self.cost:
             return 1
-        size = min(max(waiting / (3 * width), SHORTEST_TASK / self.cost), LONGEST_TASK / self.cost, total / width)
+        size = min(max(waiting / (2 * width), SHORTEST_TASK / self.cost), LONGEST_TASK / self.cost, total / width)
         return max(1, round(size))
 
     def _width(self) -> int:
