@@ -36,15 +36,16 @@ def _figure(feature: gf.Feature, scaled: gf.Array, sets: Sequence[tuple[int, Fuz
     counts, edges = np.histogram(feature.decode(scaled), 30, (feature.low, feature.high))
     axes.stairs(0.4 * counts / max(counts.max(), 1), edges, fill=True, color="0.87")
     grid = np.linspace(feature.low, feature.high, 2 if is_indicator else 200)
-    labelled: list[int] = []
+    labelled: list[tuple[int, int]] = []
     for r, condition in sets:
         truth = np.exp(-0.5 * ((grid - condition.center) / condition.width) ** 2)
         color, peak = colormaps["tab10"](r % 10), int(truth.argmax())
         axes.plot(grid, truth, "o:" if is_indicator else ("-", "--", "-.")[r // 10 % 3], color=color, linewidth=1.4)
-        crowd = sum(abs(peak - other) <= len(grid) // 16 for other in labelled)
-        offset, place = (0, 3 + 8 * crowd), (grid[peak], truth[peak])
+        taken = {level for other, level in labelled if abs(peak - other) <= len(grid) // 16}
+        level = min(set(range(len(taken) + 1)) - taken)
+        offset, place = (0, 4 + 8 * level), (grid[peak], truth[peak])
         axes.annotate(str(r + 1), place, offset, textcoords="offset points", ha="center", color=color, fontsize=8)
-        labelled.append(peak)
+        labelled.append((peak, level))
     axes.set(ylim=(0, 1.3), yticks=[0, 0.5, 1])
     if is_indicator:
         axes.set_xticks([0, 1], ["no", "yes"])

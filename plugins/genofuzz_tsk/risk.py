@@ -25,7 +25,7 @@ STEPS = 12
 """Gradient steps in an evaluation."""
 SEEDS = 6
 GROWN_COEFFICIENTS, MAX_COEFFICIENTS = 400, 1000
-"""A guided mutation stays within the first of these, and a tree past the second scores worst without being fitted."""
+"""A mutation stays within the first of these, and a tree past the second scores worst without being fitted."""
 BLIND = 0.05
 """The share of mutations that are the grammar's own, which do not look at the errors."""
 HOPEFUL = 0.3
@@ -87,16 +87,17 @@ class InsensitiveRisk:
     def mutate(self, tree: gf.Node, rng: Random, operators: gf.Operators) -> gf.Node:
         """Change the rules where the errors call for it, as far as the grammar allows."""
         base = self.genome.read(tree)
+        most = max(min(GROWN_COEFFICIENTS, self.sample.count), base.coefficients)
         if rng.random() > BLIND and base.coefficients <= MAX_COEFFICIENTS:
             rough = Fit(self.sample, base, self._first_trust)
             hopeful = rng.random() < HOPEFUL
             fit = rough if hopeful else Fit(self.sample, base, self.sample.trust(rough.residual, base.epsilon)[0])
             for move in rng.choices(list(growth.MOVES), list(growth.MOVES.values()), k=4):
                 changed = move(fit, np.random.default_rng(rng.getrandbits(64)))
-                affordable = changed.coefficients <= max(min(GROWN_COEFFICIENTS, self.sample.count), base.coefficients)
-                if affordable and (child := self.genome.write(self.genome.limit(changed))):
+                if changed.coefficients <= most and (child := self.genome.write(self.genome.limit(changed))):
                     return child
-        return operators.mutate(tree, rng)
+        child = operators.mutate(tree, rng)
+        return child if self.genome.read(child).coefficients <= most else tree
 
     def __getstate__(self) -> dict[str, object]:
         """Workers need only the sample, not the whole table."""

@@ -12,6 +12,8 @@ RULE, CHOICE = 2.0, 0.5
 """The nats that a rule costs, and the share that is charged of the information in a condition's input."""
 COLLINEAR_CREDIT = 5.0
 """About what a term costs in the likelihood. A choice among collinear inputs is arbitrary, so they are kept."""
+TWIN = 20.0
+"""The nats for a second rule with no condition, which can only repeat the first."""
 UNEVENNESS = 0.6
 """How much of the noise's trend with the prediction is believed."""
 
@@ -25,7 +27,8 @@ def score(fit: Fit) -> float:
         + CHOICE * choices
         - COLLINEAR_CREDIT * int(fit.sample.collinear[terms].sum())
     )
-    return fit.risk() + structure + _uneven_noise(fit)
+    bare = len(fit.firing) - len(set(fit.base.antecedents.rule.tolist()))
+    return fit.risk() + structure + TWIN * max(bare - 1, 0) + _uneven_noise(fit)
 
 
 def _uneven_noise(fit: Fit) -> float:
