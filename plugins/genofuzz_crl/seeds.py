@@ -33,9 +33,12 @@ class Nursery:
         needed = {knowledge.subjects(clause) for clause in knowledge.clauses if clause.needs_effect}
         joint = sorted(inputs for inputs in needed if 1 < len(inputs) <= 3)
         root = moves.with_values(moves.schema.sample(1, seed=0)[0], **dict.fromkeys(_SHARED, 0.0))
+        shapes = [(3, moves.spans, 0.1)]
+        if needed or self.fitness.own:  # A stiff start would never find what lies between the rows.
+            shapes += [(2, 1, 0.1), (2, 12, 1e3), (3, 12, 1e3)]
         trees = []
         for together in ([], joint):
-            for order, spans, rough in ((3, moves.spans, 0.1), (2, 1, 0.1), (2, 12, 1e3), (3, 12, 1e3)):
+            for order, spans, rough in shapes:
                 grids = [moves.grid([j], order, spans, rough) for j in named]
                 trees.append(moves.with_grids(root, grids + [moves.grid(own, order, 1, rough) for own in together]))
         if not any(trees):  # The grammar wants at least one grid, or has no room for so many.

@@ -105,7 +105,7 @@ def _syntax_error(source: gf.Source, offset: int, text: str, error: UnexpectedIn
     patterns = {terminal.name: terminal.pattern for terminal in _parser().terminals}
     words = sorted(patterns[name].value for name in accepted if isinstance(patterns.get(name), PatternStr))
     expected = [f"'{word}'" for word in words] + [_DESCRIPTIONS[name] for name in _DESCRIPTIONS if name in accepted]
-    found = "The line ends too soon" if ended else f"Cannot read '{text[column:].split()[0][:40]}' here"
+    found = "The line ends too soon" if ended else f"Cannot read {text[column:].split()[0][:40]!r} here"
     message = f"{found}. Expected {' or '.join(filter(None, [', '.join(expected[:-1]), *expected[-1:]]))}."
     return source.error(offset + column, f"{message} {_advice(text, column, words)}".rstrip())
 

@@ -76,7 +76,11 @@ def test_degrees_over_two_inputs_and_of_slopes():
 
 
 def test_a_false_statement_gives_way_to_more_rows_and_leaves_the_others_in_force():
-    text = "x0 ranges from -1 to 2\nif x0 is about 0 ± 0.2 then y is about 0.8 ± 0.3\nif x0 is about 2 ± 0.1 then y is about 0 ± 0.3"
+    text = """
+        x0 ranges from -1 to 2
+        if x0 is about 0 ± 0.2 then y is about 0.8 ± 0.3
+        if x0 is about 2 ± 0.1 then y is about 0 ± 0.3
+    """
     few, more = (fitted(text, *line_rows(count)).degrees_ for count in (20, 150))
     X, y = line_rows(5000)
     with pytest.warns(gf.GenofuzzWarning, match="does not follow 'if x0 is about 0 ± 0.2"):
