@@ -31,6 +31,8 @@ def check_fitness(grammar: Grammar, fitness: Callable[..., Any], **settings: Any
     schema = grammar if isinstance(grammar, gf.Schema) else gf.load_grammar(grammar)
     settings = {**_SEARCH, "seed": 0, "on_error": "raise", "cache": False, **settings}
     with _blamed("The fitness must score every tree of the grammar, and a tree that it improves must be valid"):
+        # Ramped trees include the smallest, which a fitness most often forgets.
+        gf.evolve(schema, fitness, **{**settings, "population": 60, "generations": 0, "init": "ramped"})
         first = gf.evolve(schema, fitness, **settings)
     with _blamed("The fitness must survive cloudpickle, which carries it to workers"):
         copy = cloudpickle.loads(cloudpickle.dumps(fitness))

@@ -24,7 +24,7 @@ ROUNDING_SHARE = 1e-3
 
 
 def finish(fitness: FormulaRisk, trees: Sequence[gf.Node]) -> FormulaPredictor:
-    """The predictor for a population, best first."""
+    """The predictor for a population."""
     tuned = [fitness.tuned(fitness.program(tree)) for tree in dict.fromkeys(trees)]
     candidates = [candidate for candidate in tuned if candidate[1].risk < math.inf]
     if not candidates:
@@ -33,7 +33,8 @@ def finish(fitness: FormulaRisk, trees: Sequence[gf.Node]) -> FormulaPredictor:
             "Give the grammar protected functions, such as pdiv, plog and psqrt."
         )
     constant = fitness.tuned(fitness.reader.read("0"))
-    candidates += [*_pruned(candidates[0][0], fitness), constant]
+    winner, _ = min(candidates, key=lambda candidate: candidate[1].risk)
+    candidates += [*_pruned(winner, fitness), constant]
     candidates.sort(key=lambda candidate: candidate[1].risk)
 
     rows, writer = Rows(fitness.data, POLISHING_ROWS), _Writer(fitness.rows, fitness.reader.names)

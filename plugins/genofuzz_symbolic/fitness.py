@@ -21,7 +21,10 @@ _NOT_AN_OPERAND = re.compile(rf"{HOLE}(?:(?<=[\w.]{HOLE})|[\w.{HOLE}]|\s*(?:\*\*
 
 
 class FormulaRisk:
-    """Scores the trees of any BNF grammar whose sentences are formulas. It reads their text, and no label."""
+    """Scores the trees of any BNF grammar whose sentences are formulas. It reads their text, and no label.
+
+    The two objectives are the risk and the tree's size.
+    """
 
     def __init__(self, data: gf.Dataset, tuning: int, parsimony: float) -> None:
         self.data, self.tuning, self.parsimony = data, tuning, parsimony
@@ -59,10 +62,10 @@ class FormulaRisk:
         program, leaves = self._read(tree)
         machine, fit = self.tuned(program)
         if fit.risk == math.inf or not (self.tuning and program.holes):
-            return gf.Score(fit.risk)
+            return gf.Score((fit.risk, tree.size))
         tuned = iter(machine.numbers[program.holes].tolist())
         numbers = [leaf["value"] if leaf.label == "integer" else next(tuned) for leaf in leaves]
-        return gf.Score(fit.risk, tree=tree.with_numbers(numbers))
+        return gf.Score((fit.risk, tree.size), tree=tree.with_numbers(numbers))
 
     def program(self, tree: gf.Node) -> Program:
         return self._read(tree)[0]

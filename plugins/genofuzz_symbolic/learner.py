@@ -39,8 +39,8 @@ class SymbolicLearner(gf.Learner["FormulaRisk"]):
             raise gf.GenofuzzError(f"parsimony must be a number, 0 or more, not {parsimony!r}.")
 
     def settings(self, data: gf.Dataset) -> Mapping[str, Any]:
-        breeding = {"selection": distinct_tournament, "crossover": 0.4, "mutation": 0.4}
-        return {"population": 200, "generations": 30, "max_size": 150, "stall": 15, **breeding}
+        breeding = {"selection": tournament_on_risk, "crossover": 0.4, "mutation": 0.4}
+        return {"population": 120, "generations": 60, "max_size": 150, "stall": 25, **breeding}
 
     def fitness(self, data: gf.Dataset) -> FormulaRisk:
         # Imported here, so that loading a model does not load Numba.
@@ -58,13 +58,11 @@ class SymbolicLearner(gf.Learner["FormulaRisk"]):
         return FormulaPredictor.load(state, encoding)
 
 
-def distinct_tournament(ranked: Sequence[Any], count: int, rng: Random) -> list[Any]:
-    """Tournaments of three, among one tree for each score.
+def tournament_on_risk(individuals: Sequence[Any], count: int, rng: Random) -> list[Any]:
+    """Tournaments of two on the first objective alone.
 
-    Tuning turns many trees into one and the same function, whose copies would soon be the only parents.
+    NSGA-II's survival keeps small formulas alive, from which exact ones grow. Its own tournaments would also spend
+    most of the search on them.
     """
-    by_score: dict[str, Any] = {}
-    for individual in ranked:
-        by_score.setdefault(f"{individual.score:.2e}", individual)
-    distinct = list(by_score.values())
-    return [distinct[min(rng.choices(range(len(distinct)), k=3))] for _ in range(count)]
+    ranked = sorted(individuals, key=lambda individual: math.inf if individual.failed else individual.score[0])
+    return [ranked[min(rng.choices(range(len(ranked)), k=2))] for _ in range(count)]
