@@ -19,6 +19,7 @@ def convert(key: str, text: str, declared: Any) -> Any:
     for kind in sorted(kinds, key=lambda kind: kind in (str, Path)):  # anything reads as text, so that comes last
         with contextlib.suppress(ValueError, LookupError):
             return _read(key, text.strip() if kind is not str else text, kind)
+    kinds = tuple(kind for kind in kinds if kind is not int or float not in kinds)
     words = [str(word) for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
     expected = " or ".join([*words, *(_NAMES[kind] for kind in kinds if kind in _NAMES)])
     if not expected:
@@ -39,6 +40,6 @@ def _read(key: str, text: str, kind: Any) -> Any:
     if get_origin(kind) is Literal:
         return {str(word): word for word in get_args(kind)}[text]
     if getattr(get_origin(kind) or kind, "__name__", "") in ("tuple", "list", "Sequence"):
-        items = [convert(key, item.strip(), (get_args(kind) or [Any])[0]) for item in text.split(",")]
+        items = [convert(key, item.strip(), (get_args(kind) or [Any])[0]) for item in text.strip("[]()").split(",")]
         return items if (get_origin(kind) or kind) is list else tuple(items)
     raise ValueError

@@ -89,19 +89,16 @@ def load_fitness(name: str, options: Mapping[str, Any] | None = None, data: tupl
     plugin = load_plugin(name)
     if is_learner(plugin):
         raise GenofuzzError(f"'{name}' learns from a table. Give it one with --data FILE.")
-    function = plugin.__wrapped__ if type(plugin).__name__ == "Batch" else plugin
-    parameters = list(inspect.signature(function).parameters)
-    makes_fitness = isinstance(function, type) or parameters[:1] == ["X"]
+    parameters = list(inspect.signature(plugin).parameters)
+    makes_fitness = isinstance(plugin, type) or parameters[:1] == ["X"]
     wanted = [part for part in ("X", "y") if part in parameters[not makes_fitness :]]
     if data is not None and not wanted:
         raise GenofuzzError(f"'{name}' takes no data. Give it parameters named X and y, or leave out --data.")
     given: dict[str, Any] = {part: value for part, value in zip(("X", "y"), data or (), strict=False) if part in wanted}
-    arguments = _arguments(name, function, options or {}, given, skip=0 if makes_fitness else 1)
+    arguments = _arguments(name, plugin, options or {}, given, skip=0 if makes_fitness else 1)
     if makes_fitness:
-        return function(**arguments)
-    if not arguments:
-        return plugin
-    return partial(function, **arguments) if function is plugin else type(plugin)(partial(function, **arguments))
+        return plugin(**arguments)
+    return partial(plugin, **arguments) if arguments else plugin
 
 
 def configure(learner: Any, options: Mapping[str, Any]) -> Any:
@@ -110,8 +107,7 @@ def configure(learner: Any, options: Mapping[str, Any]) -> Any:
 
 
 def options_of(plugin: Any) -> dict[str, inspect.Parameter]:
-    function = plugin.__wrapped__ if type(plugin).__name__ == "Batch" else plugin
-    return _options(function, skip=0 if isinstance(function, type) else 1)
+    return _options(plugin, skip=0 if isinstance(plugin, type) else 1)
 
 
 def _options(function: Any, skip: int) -> dict[str, inspect.Parameter]:
@@ -121,14 +117,15 @@ def _options(function: Any, skip: int) -> dict[str, inspect.Parameter]:
 
 def _arguments(name: str, function: Any, options: Mapping[str, Any], data: dict[str, Any], skip: int) -> dict[str, Any]:
     parameters, arguments = _options(function, skip), dict(data)
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(function).parameters.values())
     for key, value in options.items():
-        if key.replace("-", "_") not in parameters:
+        key = key.replace("-", "_")
+        if key not in parameters and not takes_any:
             raise GenofuzzError(
                 f"'{name}' has no option '{key}'. {suggest(key, [p for p in parameters if p not in data])}"
             )
-        parameter = parameters[key.replace("-", "_")]
-        text = isinstance(value, str)
-        arguments[parameter.name] = convert(key, value, _declared(function, parameter)) if text else value
+        declared = _declared(function, parameters[key]) if key in parameters else Any
+        arguments[key] = convert(key, value, declared) if isinstance(value, str) else value
     for key, parameter in parameters.items():
         if key not in arguments and parameter.default is parameter.empty:
             how = "a table, with --data FILE" if key in ("X", "y") else f"--set {key}=VALUE"
@@ -147,7 +144,9 @@ def _declared(function: Any, parameter: inspect.Parameter) -> Any:
             annotation = parameter.empty
     if annotation is not parameter.empty:
         return annotation
-    return type(parameter.default) if isinstance(parameter.default, bool | str) else Any
+    if isinstance(parameter.default, bool | str | tuple | list):
+        return type(parameter.default)
+    return int | float if isinstance(parameter.default, int | float) else Any
 
 
 def _package(entry: EntryPoint) -> str:
@@ -168,9 +167,9 @@ def _from_file(path: Path, member: str | None) -> Any:
 @cache
 def _run_file(source: Source, file: str) -> tuple[types.ModuleType, dict[str, Any]]:
     """The module that a user's file makes, and the plugins that it registers."""
-    import cloudpickle
+    from genofuzz.evolution.user_code import FILE_MODULE
 
-    module, before = types.ModuleType(f"genofuzz_file_{Path(file).stem}"), dict(_registered)
+    module, before = types.ModuleType(FILE_MODULE + Path(file).stem), dict(_registered)
     module.__file__ = file
     sys.modules[module.__name__] = module
     sys.path.insert(0, str(Path(file).parent))  # as for a script, so that it can import its neighbours
@@ -178,13 +177,6 @@ def _run_file(source: Source, file: str) -> tuple[types.ModuleType, dict[str, An
         exec(compile(source.text, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise GenofuzzError(f"{source.name} could not be loaded. {_where(error, file)}") from error
-    # Workers cannot import these, so they travel by value.
-    for loaded in list(sys.modules.values()):
-        if (
-            Path(getattr(loaded, "__dict__", {}).get("__file__") or "/").parent == Path(file).parent
-            and loaded.__name__ in sys.modules
-        ):
-            cloudpickle.register_pickle_by_value(loaded)
     return module, {key: plugin for key, plugin in _registered.items() if before.get(key) is not plugin}
 
 

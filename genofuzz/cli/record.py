@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -22,33 +22,55 @@ resuming = ContextVar("resuming", default=False)
 @contextmanager
 def claim(out: Path, command: str, arguments: dict[str, Any]) -> Iterator[bool]:
     """Lock the folder and record the command in it. Gives whether this is a resume."""
-    from genofuzz.evolution.folder import OWN_FILES
-
-    unlock = lock_folder(out, "command.lock")
-    try:
-        earlier = [path for name in (RECORD, *_PRODUCTS, *OWN_FILES) if (path := out / name).exists()]
-        fresh = not resuming.get()
-        if earlier and fresh and not arguments["force"]:
+    folder, fresh = out.absolute(), not resuming.get()
+    with ExitStack() as held:
+        held.callback(lock_folder(out, "command.lock"))
+        if fresh and (earlier := _products(out)) and not arguments["force"]:
             raise GenofuzzError(
                 f"{out} already holds a run's {earlier[0].name}. Choose another --out, replace it with --force, "
                 f"or go on with: genofuzz resume {out}"
             )
-        for path in earlier * fresh:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        before = None if fresh else Source.read(out / RECORD).text
-        write_text(out / RECORD, _text(out, command, arguments))
-        try:
-            yield not fresh
-        except GenofuzzError:
-            # A command that was refused must not stand in the way of the corrected one.
-            if before:
-                write_text(out / RECORD, before)
-            elif not any(out.glob("**/checkpoint*.json")):
-                for path in [out / RECORD, out / "settings.json"]:
-                    path.unlink(missing_ok=True)
-            raise
+        held.enter_context(_set_aside(folder) if fresh else _record_kept(folder))
+        write_text(folder / RECORD, _text(out, command, arguments))
+        yield not fresh
+
+
+def _products(folder: Path) -> list[Path]:
+    from genofuzz.evolution.folder import OWN_FILES
+
+    return [path for name in (RECORD, *_PRODUCTS, *OWN_FILES) if (path := folder / name).exists()]
+
+
+@contextmanager
+def _set_aside(folder: Path) -> Iterator[None]:
+    """Put an earlier run out of the way, and back again if the new one is refused before its first checkpoint."""
+    aside = folder / ".replaced"
+    shutil.rmtree(aside, ignore_errors=True)
+    for path in _products(folder):
+        aside.mkdir(exist_ok=True)
+        path.rename(aside / path.name)
+    try:
+        yield
+    except GenofuzzError:
+        if not [*folder.glob("checkpoint.json"), *folder.glob("search-*/checkpoint.json")]:
+            for path in _products(folder):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            for path in aside.glob("*"):
+                path.rename(folder / path.name)
+        raise
     finally:
-        unlock()
+        shutil.rmtree(aside, ignore_errors=True)
+
+
+@contextmanager
+def _record_kept(folder: Path) -> Iterator[None]:
+    """A resume that is refused must not leave its options for the next."""
+    before = Source.read(folder / RECORD).text
+    try:
+        yield
+    except GenofuzzError:
+        write_text(folder / RECORD, before)
+        raise
 
 
 def read(folder: Path) -> tuple[str, Path, dict[str, Any]]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MaxEvaluations = Annotated[int | None, option(help="Stop after this many trees.")]
 MaxSeconds = Annotated[float | None, option(help="Stop after this long.", metavar="SECONDS")]
+Goal = Annotated[str | None, option(help="Stop once a score is this good.", metavar="SCORE")]
 Stall = Annotated[int | None, option(help="Stop after this many generations without improvement.")]
 Timeout = Annotated[float | None, option(help="End an evaluation after this long.", metavar="SECONDS")]
 OnError = Annotated[str | None, option(help="A failing tree stops the run, or scores worst.", metavar="raise|worst")]
@@ -32,7 +33,7 @@ _STOPS = {
     "evaluations": "at --max-evaluations",
     "time": "at --max-seconds",
     "target": "at its --goal",
-    "stall": "for lack of improvement",
+    "stall": "at --stall, for lack of improvement",
 }
 
 
@@ -59,7 +60,7 @@ def evolve(
     max_depth: MaxDepth = None,
     max_evaluations: MaxEvaluations = None,
     max_seconds: MaxSeconds = None,
-    goal: Annotated[str | None, option(help="Stop once a score is this good.", metavar="SCORE")] = None,
+    goal: Goal = None,
     stall: Stall = None,
     no_cache: Annotated[bool, option("--no-cache", help="Score equal trees again, for noise.", metavar=None)] = False,
     timeout: Timeout = None,
@@ -80,6 +81,9 @@ def evolve(
     from genofuzz.grammar.loading import load_grammar
     from genofuzz.options import convert
 
+    if target is not None and data is None:
+        raise GenofuzzError("--target names a column of --data. To stop at a score, use --goal.")
+    report = out and out.absolute() / "report.html"
     with _chatter_to_stderr():
         function, defaults, inputs = _fitness(command)
     schema = load_grammar(grammar, inputs | shared.grammar_params(param))
@@ -90,10 +94,10 @@ def evolve(
         with _chatter_to_stderr():
             result = run(schema, function, **(defaults | own | settings))
         typer.echo(json.dumps(_as_json(result)) if json_ else _described(result))
-        if out:
+        if report:
             from genofuzz.learning.report import evolution_report
 
-            write_text(out / "report.html", evolution_report(result))
+            write_text(report, evolution_report(result))
 
 
 def resume(
@@ -101,6 +105,7 @@ def resume(
     generations: Annotated[int | None, option(help="A new total, to extend the run.")] = None,
     max_evaluations: MaxEvaluations = None,
     max_seconds: MaxSeconds = None,
+    goal: Goal = None,
     stall: Stall = None,
     timeout: Timeout = None,
     on_error: OnError = None,

@@ -72,7 +72,11 @@ def search(command: str, arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
         if out:
             settings["resume"] = held.enter_context(record.claim(out, command, arguments))
         settings["callbacks"] = [runs.add, *([_progress()] if sys.stderr.isatty() else [])]
-        yield {name: value for name, value in settings.items() if value is not None}
+        try:
+            yield {name: value for name, value in settings.items() if value is not None}
+        except KeyboardInterrupt:
+            typer.echo(f"Interrupted, with no result.{f' Go on with: genofuzz resume {out}' * bool(out)}", err=True)
+            raise typer.Exit(INTERRUPTED) from None
     if any(run.stopped == "interrupted" for run in runs):
         typer.echo(
             f"Interrupted; this is the best so far.{f' Go on with: genofuzz resume {out}' * bool(out)}", err=True
@@ -95,15 +99,18 @@ def _progress() -> Callable[[Any], None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    counter = TextColumn("generation {task.completed}/{task.total:.0f}")
+    from genofuzz.evolution.settings import ENDLESS
+
+    counter = TextColumn("generation {task.completed}{task.fields[of]}")
     columns = (counter, BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
     progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, shown = progress.add_task("", total=0), set[Any]()
+    task, shown = progress.add_task("", total=0, of=""), set[Any]()
 
     def show(evolution: Any) -> None:
         latest, total = evolution.record, evolution.settings.generations
         described = f"best {short(latest['score'])}, mean size {latest['size']:.0f}"
-        progress.update(task, completed=latest["generation"], total=total, description=described)
+        of = f"/{total}" * (total < ENDLESS)
+        progress.update(task, completed=latest["generation"], total=total, description=described, of=of)
         if evolution not in shown:
             shown.add(evolution)
             evolution.resources.enter_context(progress)  # the bar goes when its search ends, before results print

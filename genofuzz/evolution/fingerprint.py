@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from genofuzz.evolution.user_code import is_installed, sources
+
 
 def fingerprint(root: object) -> str:
     """It covers values, and the code of the user's functions with all that they name. An installed package's
@@ -19,12 +21,12 @@ def fingerprint(root: object) -> str:
     while stack:
         item = stack.pop()
         if item is None or isinstance(item, bool | int | float | complex | str | np.generic | Path):
-            digest.update(repr(item).encode(errors="replace"))
+            digest.update(f"{item!r},".encode(errors="replace"))
         elif isinstance(item, bytes):
             digest.update(item)
         elif id(item) not in seen:
             seen[id(item)] = item
-            stack += _contents(item)
+            stack += [*(contents := _contents(item)), len(contents)]
     return digest.hexdigest()
 
 
@@ -46,7 +48,7 @@ def _contents(item: Any) -> list[Any]:
     if isinstance(item, MethodType):
         return [item.__func__, item.__self__]
     if isinstance(item, ModuleType):
-        return [item.__name__, _source(item)]
+        return [item.__name__, *sources(item)]
     if isinstance(item, FunctionType | type):
         return _code(item)
     if isinstance(item, property):
@@ -62,17 +64,12 @@ def _code(item: Any) -> list[Any]:
         cells = [cell.cell_contents for cell in item.__closure__ or () if "empty" not in repr(cell)]
         held = [item.__defaults__, item.__kwdefaults__, cells]
     module = sys.modules.get(item.__module__)
-    if module and _installed(module):
+    if module and is_installed(module):
         return [item.__qualname__, module, *held]
     if isinstance(item, type):
         return [*item.__bases__, {name: v for name, v in vars(item).items() if name == "__call__" or name[:2] != "__"}]
-    return [item.__code__, *held, *(item.__globals__.get(name) for name in _names(item.__code__))]
-
-
-def _installed(module: ModuleType) -> bool:
-    """Whether it is part of a package or of Python, and not a script, a notebook or a file beside them."""
-    file = getattr(module, "__file__", None) or sys.prefix
-    return module.__name__ != "__main__" and bool(module.__package__ or file.startswith((sys.prefix, sys.base_prefix)))
+    names = _names(item.__code__)
+    return [item.__code__, *held, *sources(None, names), *map(item.__globals__.get, names)]
 
 
 def _names(code: CodeType) -> list[str]:
@@ -80,14 +77,10 @@ def _names(code: CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
-def _source(module: ModuleType) -> bytes:
-    path = Path(getattr(module, "__file__", None) or "")
-    return path.read_bytes() if path.suffix == ".py" and path.is_file() else b""
-
-
 def _state(item: Any) -> Any:
     """What pickle would keep of an object."""
     try:
-        return item.__reduce_ex__(4)[1:3]
+        _, *parts = item.__reduce_ex__(4)
+        return [*parts[:2], *(list(members or ()) for members in parts[2:4])]
     except Exception:
         return None

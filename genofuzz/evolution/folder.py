@@ -22,11 +22,11 @@ from genofuzz.evolution.state import State
 from genofuzz.files import lock_folder, write_text
 from genofuzz.genotype.node import Node
 from genofuzz.genotype.validation import validate
-from genofuzz.grammar.schema import Schema, compiled
+from genofuzz.grammar.schema import NOTATIONS, Schema, compiled
 
 FORMAT, VERSION = "genofuzz-checkpoint", 1
 CHECKPOINT, PREVIOUS = "checkpoint.json", "checkpoint.previous.json"
-OWN_FILES = (CHECKPOINT, PREVIOUS, "settings.json", "history.csv", "best.txt")
+OWN_FILES = (CHECKPOINT, PREVIOUS, "settings.json", "history.csv", "best.txt", *(f"run-grammar.{n}" for n in NOTATIONS))
 TIME_SHARE = 0.03
 """A generation is not written while writing has taken more than this share of the run."""
 
@@ -57,19 +57,17 @@ class RunFolder:
         if (found["grammar"]["text"], found["grammar"]["params"]) != (self.schema.source.text, self.schema.params):
             raise GenofuzzError(
                 f"The grammar or its parameters changed since the run in {self.path} began. "
-                f"Restore it from grammar.{found['grammar']['notation']} there, or start a new run."
+                f"Restore it from run-grammar.{found['grammar']['notation']} there, or start a new run."
             )
         return found
 
-    def describe(self, settings: Settings) -> None:
+    def _describe(self, settings: Settings) -> None:
         versions = {"python": platform.python_version()} | {
             n: version(n) for n in ("genofuzz", "deap", "lark", "numpy")
         }
         described = {"settings": settings.stored(), "params": self.schema.params, "versions": versions}
         write_text(self.path / "settings.json", _json(described, indent=2) + "\n")
-        grammar = self.path / f"grammar.{self.schema.notation}"
-        if not grammar.exists():
-            write_text(grammar, self.schema.source.text)
+        write_text(self.path / f"run-grammar.{self.schema.notation}", self.schema.source.text)
 
     def save(self, state: State, settings: Settings, stopped: str | None) -> None:
         """Write a checkpoint, if the run has stopped or there is time for one."""
@@ -82,6 +80,8 @@ class RunFolder:
         body = _json(run | {"stopped": stopped, "state": state.document()})
         text = f'{{"format": "{FORMAT}", "version": {VERSION}, "checksum": {crc32(body.encode())}, "run":\n{body}\n}}\n'
         write_text(self.path / CHECKPOINT, text, keep_old_as=self.path / PREVIOUS)
+        if self._saved[0] < 0:
+            self._describe(settings)
         write_text(self.path / "history.csv", _history_csv(state.history[: state.generation + 1]))
         write_text(self.path / "best.txt", state.best.tree.text)
         self._due, self._saved = start + (time.monotonic() - start) / TIME_SHARE, (state.generation, stopped or "")

@@ -66,7 +66,7 @@ class LocalPool(Executor):
         worker, group = self._workers.pop(thread, (None, 0))
         _kill(group)
         if worker:
-            worker.shutdown(kill_workers=True)
+            worker.shutdown(kill_workers=not hasattr(os, "killpg"))
 
 
 def _tie_to(parent: int) -> int:

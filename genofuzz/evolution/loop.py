@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import gc
 import secrets
-import signal
-import threading
 import time
+import warnings
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +13,8 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from genofuzz.errors import GenofuzzError
+from genofuzz.errors import GenofuzzError, GenofuzzWarning
+from genofuzz.evolution import interrupts
 from genofuzz.evolution.breeding import Breeder
 from genofuzz.evolution.evaluation import Evaluator
 from genofuzz.evolution.fingerprint import fingerprint
@@ -61,8 +61,10 @@ class Evolution:
         if not isinstance(schema, Schema):
             raise GenofuzzError(f"Expected a schema from load_grammar or parse_grammar, not {schema!r:.80}.")
         self.schema, self.fitness = schema, load_fitness(fitness) if isinstance(fitness, str) else fitness
-        if not callable(self.fitness):
-            raise GenofuzzError(f"The fitness must be a function of a tree, not {fitness!r:.80}.")
+        if not callable(self.fitness) or isinstance(self.fitness, type):
+            raise GenofuzzError(
+                f"The fitness must be a function of a tree, or an instance with a __call__ method, not {fitness!r:.80}."
+            )
         self.stopped: str | None = None
         self._state: State | None = None
         self._folder: RunFolder | None = None
@@ -81,6 +83,7 @@ class Evolution:
             if not state or state.seconds > QUICK_FITNESS * state.record["evaluations"]:
                 resume_collector()
             children = self._evaluate(trees, generation)
+            interrupts.check()
             seconds = (state.seconds if state else 0) + time.monotonic() - start
             self._state = state = advance(state, children, self._selection, seconds)
         self.stopped = self._reason_to_stop()
@@ -96,14 +99,21 @@ class Evolution:
     def run(self) -> Result:
         """Go on until a stopping rule holds. Ctrl-C and SIGTERM stop it too, at its last whole generation."""
         try:
-            with _terminate_as_interrupt():
+            with interrupts.remembered():
                 for _ in self:
                     pass
         except KeyboardInterrupt:
             if self._state is None or self._state.best.failed:
                 raise
             self.stopped = "interrupted"
-        return self.result
+        result, limits = self.result, self.operators
+        deep, large = result.best.depth >= limits.max_depth, result.best.size >= 0.98 * limits.max_size
+        if (deep or large) and limits.provisional:
+            message = (
+                f"The best tree is at the default limit on {'depth' if deep else 'size'}. Set max_size to go further."
+            )
+            warnings.warn(message, GenofuzzWarning, stacklevel=3)
+        return result
 
     @property
     def record(self) -> dict[str, Any]:
@@ -150,18 +160,18 @@ class Evolution:
             settings, seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed
         )
         starts = [schema.parse(t) if isinstance(t, str) else validate(schema, t) for t in listed(settings.initial)]
-        self.operators = Operators(schema, settings.max_size, settings.max_depth, settings.integer_rate, starts)
+        state = State.load(found["state"], schema) if found else None
+        admitted = [*starts, *(individual.tree for individual in (state.population if state else ()))]
+        self.operators = Operators(schema, settings.max_size, settings.max_depth, settings.integer_rate, admitted)
         seeds = fitness.seeds(schema) if hasattr(fitness, "seeds") and not found else []
         self._starts = [*starts, *filter(self.operators.fits, (validate(schema, tree) for tree in seeds))]
         self._selection, self._breeder = Selection(settings), Breeder(schema, fitness, self.operators, settings)
         self._evaluate = Evaluator(fitness, self.operators, settings)
         resources.callback(self._evaluate.close)
-        if self._folder:
-            self._folder.describe(settings)
-        if self._folder and found:
+        if found and state:
             judged = [found["marks"]["fitness"], *(listed(found["settings"].get(name)) for name in _JUDGING)]
             same = judged == [marks["fitness"], *(listed(settings.stored().get(name)) for name in _JUDGING)]
-            self._resume(State.load(found["state"], schema), rescore=not same)
+            self._resume(state, rescore=not same)
 
     def _resume(self, state: State, rescore: bool) -> None:
         if rescore:
@@ -233,15 +243,3 @@ def _collector_paused() -> Iterator[Callable[[], None]]:
         yield resume
     finally:
         resume()
-
-
-@contextmanager
-def _terminate_as_interrupt() -> Iterator[None]:
-    ours = threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    if ours:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)

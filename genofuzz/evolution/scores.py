@@ -7,11 +7,14 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from types import FunctionType
+from typing import Any, cast
 
 import numpy as np
 
 from genofuzz.errors import GenofuzzError
+from genofuzz.evolution import interrupts
 from genofuzz.genotype.node import Node
 from genofuzz.genotype.space import Space
 from genofuzz.genotype.validation import validate
@@ -70,19 +73,17 @@ class FitnessError(GenofuzzError):
 Outcome = float | Score | Failure
 
 
-class Batch:
-    """A fitness that takes a list of trees."""
-
-    def __init__(self, function: Fitness) -> None:
-        self.__wrapped__, self.__doc__ = function, function.__doc__
-
-    def __call__(self, trees: Sequence[Node]) -> Any:
-        return self.__wrapped__(trees)
-
-
-def batch(function: Fitness) -> Batch:
+def batch(function: Fitness) -> Fitness:
     """Mark a fitness that takes a list of trees and returns their scores. It is called once a generation."""
-    return Batch(function)
+    marked: Any = function if isinstance(function, FunctionType) else partial(function)
+    marked.takes_batch = True
+    return cast(Fitness, marked)
+
+
+def is_batch(fitness: Any) -> bool:
+    """Whether it is a marked function or method, an object whose `__call__` is one, or a partial of those."""
+    inner = isinstance(fitness, partial) and is_batch(fitness.func)
+    return inner or hasattr(fitness, "takes_batch") or hasattr(type(fitness).__call__, "takes_batch")
 
 
 def global_random_state() -> tuple[Any, Any]:
@@ -119,7 +120,7 @@ class Scorer:
 
     def __call__(self, trees: Sequence[Node], seeds: Sequence[int]) -> list[Outcome]:
         """The trees' outcomes. Unless `keep_going`, the list ends at the first failure."""
-        if isinstance(self.fitness, Batch):
+        if is_batch(self.fitness):
             _seed_global_random(hash(tuple(seeds)))
             return self._call_batch(trees)
         outcomes: list[Outcome] = []
@@ -133,6 +134,7 @@ class Scorer:
             _seed_global_random(seed)
             watched = self._watched < WATCHED_CALLS and _random_mark()
             outcomes += self._call_each([tree])
+            interrupts.check()
             if isinstance(outcomes[-1], Failure) and not self.keep_going:
                 break
             if watched:

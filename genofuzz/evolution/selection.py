@@ -85,6 +85,9 @@ class Selection:
         method = self.settings.selection
         random.seed(rng.getrandbits(64))  # DEAP draws from the global generator, which the loop puts back
         if callable(method):
+            for individual in population:  # so that DEAP's own selections work
+                worst = [-FAR * weight for weight in self.weights]
+                individual.fitness = Objectives(worst if individual.failed else listed(individual.score), self.weights)
             parents = list(method(list(population), count, rng))
             if len(parents) != count or not all(isinstance(parent, Individual) for parent in parents):
                 raise GenofuzzError(f"A selection must return {count} of the individuals that it is given.")

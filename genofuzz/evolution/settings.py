@@ -13,6 +13,7 @@ from genofuzz.genotype.node import Node
 from genofuzz.genotype.operators import INITS
 
 MAX_POPULATION = 1_000_000
+ENDLESS = 10**9
 PRESETS: dict[str, dict[str, Any]] = {
     # The CRL paper's section 4.3. Its crossover probability is drawn at random, which comes to a half.
     "paper": {
@@ -25,6 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "integer_rate": 0.001,
     },
 }
+_ELSEWHERE = {"pop_size": "population", "ngen": "generations", "n_jobs": "jobs", "random_state": "seed"}
 _LEAST = {"generations": 0, "elites": 0, "seed": 0, "jobs": -1}
 _WHOLE = ("population", "tournament", "max_size", "max_depth", "max_evaluations", "stall", *_LEAST)
 _CHOICES = {"init": INITS, "on_error": ("raise", "worst"), "selection": ("tournament", "nsga2", "lexicase")}
@@ -37,7 +39,7 @@ class Settings:
 
     population: int = 100
     generations: int = 50
-    """How many follow the first, which is number 0."""
+    """How many follow the first, which is number 0. With `max_evaluations` or `max_seconds`, no limit by default."""
     seed: int | None = None
     """Fixes the result. Without one, a seed is drawn, and `Result.seed` tells it."""
     maximize: bool | Sequence[bool] = False
@@ -102,11 +104,12 @@ class Settings:
         known = [*(field.name for field in fields(cls)), "preset"]
         for name in given:
             if name not in known:
-                raise GenofuzzError(f"There is no setting '{name}'. {suggest(name, known)}")
+                raise GenofuzzError(f"There is no setting '{name}'. {suggest(_ELSEWHERE.get(name, name), known)}")
         preset = values.pop("preset", None)
         if preset is not None and preset not in PRESETS:
             raise GenofuzzError(f"There is no preset '{preset}'. {suggest(str(preset), PRESETS)}")
-        return cls(**{**(stored or {}), **PRESETS.get(preset, {}), **values})
+        budget = {"generations": ENDLESS} if values.keys() & {"max_evaluations", "max_seconds"} else {}
+        return cls(**{**budget, **(stored or {}), **PRESETS.get(preset, {}), **values})
 
     def __post_init__(self) -> None:
         for name in _WHOLE:

@@ -21,6 +21,9 @@ class Member:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Member) and self.tree == other.tree
 
+    def __len__(self) -> int:
+        return self.tree.size
+
     def __repr__(self) -> str:
         return repr(self.tree)
 

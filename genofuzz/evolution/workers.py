@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 import os
+import pickle
 import time
 import uuid
+import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from functools import partial
 from typing import Any
 
-import cloudpickle
-
-from genofuzz.errors import GenofuzzError
+from genofuzz.errors import GenofuzzError, GenofuzzWarning
+from genofuzz.evolution import user_code
 from genofuzz.evolution.local import LocalPool, TimedOut
-from genofuzz.evolution.scores import Batch, Failure, Outcome, Score, Scorer
+from genofuzz.evolution.scores import Failure, Outcome, Score, Scorer, is_batch
 from genofuzz.evolution.settings import Settings
 from genofuzz.genotype.node import Flat, Node, flatten, unflatten
 
@@ -30,7 +31,7 @@ _scorers: dict[str, Scorer] = {}
 
 def _install(run: str, payload: bytes) -> None:
     try:
-        scorer = cloudpickle.loads(payload)
+        scorer = pickle.loads(payload)
     except Exception as error:
         raise GenofuzzError(f"A worker could not load the fitness: {error!r}. Install there what it needs.") from None
     for old in list(_scorers)[:-3]:
@@ -60,7 +61,7 @@ class Workers:
     def __init__(self, scorer: Scorer, settings: Settings) -> None:
         self.scorer, self.settings, self.run = scorer, settings, uuid.uuid4().hex
         try:
-            self.payload = cloudpickle.dumps(scorer)
+            self.payload = user_code.dumps(scorer, remote=settings.executor is not None)
         except Exception as error:
             raise GenofuzzError(
                 f"The fitness cannot be sent to workers: {error}. Open files and connections inside it, not beside it."
@@ -135,6 +136,10 @@ class Workers:
                         return []
         except BrokenExecutor as error:
             raise GenofuzzError(f"The executor broke: {error} With jobs=N, a dead worker is replaced.") from None
+        except CancelledError:
+            raise GenofuzzError(
+                "The scheduler was lost, or cancelled our work. A run with a folder can resume."
+            ) from None
         finally:
             for future in running:
                 future.cancel()
@@ -147,7 +152,7 @@ class Workers:
 
     def _task_size(self, waiting: int, total: int, width: int) -> int:
         """Large at first and small at the end, so that the workers finish together (guided self-scheduling)."""
-        if isinstance(self.scorer.fitness, Batch):
+        if is_batch(self.scorer.fitness):
             return math.ceil(total / width)
         if not self.cost:
             return 1
@@ -157,7 +162,9 @@ class Workers:
     def _width(self) -> int:
         """How many tasks can run at once."""
         if self.client:
-            return max(1, sum(self.client.nthreads().values()))
+            if not (threads := sum(self.client.nthreads().values())):
+                warnings.warn("The Dask scheduler has no workers. Waiting for one.", GenofuzzWarning, stacklevel=2)
+            return int(max(1, threads))
         if isinstance(self.executor, LocalPool):
             return self.executor.jobs
         known: int = getattr(self.executor, "_max_workers", os.cpu_count() or 1)

@@ -14,8 +14,8 @@ from genofuzz.genotype.paths import graft, pick, pick_among, slot_at, two_of, wi
 from genofuzz.genotype.space import Space
 from genofuzz.genotype.variable import FIRST_STEP
 
-NEW_NODES = 4
-"""How far a new subtree outgrows the smallest one, on average."""
+NEW_NODES = 5
+"""Half of all new subtrees are as small as can be. The others have about this many nodes more."""
 
 
 @dataclass(slots=True)
@@ -33,7 +33,7 @@ class Site:
         least = (first or slot).least(depth)
         if least > room:
             return None
-        target = least + int(self.rng.expovariate(1 / NEW_NODES))
+        target = least if self.rng.random() < 0.5 else least + int(self.rng.expovariate(1 / NEW_NODES))
         return self.grower.grow(slot, min(room, 2 * max(least, self.node.size) + 30), depth, target, first)
 
 
@@ -138,7 +138,9 @@ def regrow(site: Site) -> Node | None:
 def change_kind(site: Site) -> Node | None:
     """Another kind in this place, keeping the children that it can hold."""
     kind = site.rng.choice(site.slot.weighted)
-    frame = None if kind is site.node.kind else kind.leaf or site.grow(site.slot, site.room, site.depth, kind)
+    if kind is site.node.kind:
+        kind = site.rng.choice([other for other in site.slot.kinds if other is not kind])
+    frame = kind.leaf or site.grow(site.slot, site.room, site.depth, kind)
     if frame is None or not frame.children:
         return frame
     children, unplaced = list(frame.children), list(site.node.children)
@@ -162,7 +164,9 @@ def expand(site: Site) -> Node | None:
 
 
 def shrink(site: Site) -> Node | None:
-    """A descendant in this node's place."""
+    """A descendant in this node's place: mostly a child, which drops one item of a list."""
+    if site.rng.random() < 0.7 and (near := [child for child in site.node.children if child.kind in site.slot.allowed]):
+        return site.rng.choice(near)
     return pick_among(site.node, site.slot.allowed, site.node.size - 1, site.depth, site.rng)
 
 

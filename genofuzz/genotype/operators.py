@@ -44,6 +44,8 @@ class Operators:
     ) -> None:
         self.space, self.root, self.integer_rate = schema, schema.root, integer_rate
         self.max_size, self.max_depth = _limits(schema, max_size, max_depth)
+        self.provisional = math.isinf(schema.root.most) and max_size is None and max_depth is None
+        """Whether the limits are ours, and not the user's or the grammar's."""
         for tree in starts:
             self.max_size = max_size or max(self.max_size, tree.size)
             self.max_depth = max_depth or max(self.max_depth, tree.depth)
@@ -160,6 +162,9 @@ class Operators:
         """A random node and the mutations that suit it. From one that has none, the nearest that has some."""
         node, path = pick(tree, rng.random)
         repertoire, slot = self._repertoire, slot_at(path, self.root)
+        if slot.recursive and rng.random() < 0.2:  # a list grows at its end, which is only one node of many
+            node = _end_of_recursion(node, path, rng)
+            slot = slot_at(path, self.root)
         if (slot.high > 2 or slot.high > slot.low) and rng.random() < 0.3 and (moves := list_moves(path[-1][0].kind)):
             return path.pop()[0], path, moves
         if moves := repertoire.moves(slot, node.kind):
@@ -176,6 +181,13 @@ class Operators:
             else:
                 break
         return node, path, moves
+
+
+def _end_of_recursion(node: Node, path: Path, rng: Random) -> Node:
+    while onward := [i for i, slot in enumerate(node.kind.places(len(node.children))) if slot.recursive]:
+        path.append((node, onward[int(rng.random() * len(onward))]))
+        node = node.children[path[-1][1]]
+    return node
 
 
 def _limits(space: Space, max_size: int | None, max_depth: int | None) -> tuple[int, int]:

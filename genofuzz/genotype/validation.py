@@ -19,7 +19,8 @@ def check_children(kind: Kind, children: tuple[Node, ...]) -> None:
 def adopt(space: Space, tree: object) -> Node:
     """The tree, checked, and rebuilt from this grammar's kinds if another made it."""
     if not isinstance(tree, Node):
-        raise GenofuzzError(f"Expected a tree, not {tree!r}. Use schema.parse(text) to make one from its text.")
+        hint = " schema.parse(text) makes one from its text." * isinstance(tree, str)
+        raise GenofuzzError(f"Expected one tree, not {tree!r:.200}.{hint}")
     if tree.size > MAX_SIZE:
         raise GenofuzzError(f"The tree has {tree.size:,} nodes, but genofuzz allows at most {MAX_SIZE:,}.")
     every = [tree]

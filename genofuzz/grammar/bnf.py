@@ -64,10 +64,14 @@ class _Compiler:
         slots = []
         for token in tokens:
             if token.type in ("REFERENCE", "TYPED"):
-                slots.append(self._rule(token) if token.type == "REFERENCE" else self._leaf(token))
+                slots.append(
+                    self._leaf(token) if token.type == "TYPED" and token[1:-1] not in self.rules else self._rule(token)
+                )
                 parts.append([])
             elif token.type == "DEFINE":
-                raise self._error(token, 'A rule must start its line, as <name> ::= ... To output ::=, write "::=".')
+                raise self._error(
+                    token, "A rule starts its line, and its <name> has no space. To output ::=, quote it."
+                )
             elif token in ("'", '"'):
                 raise self._error(token, f"This quote is never closed on its line. To output it, write \\{token}.")
             else:
@@ -92,6 +96,11 @@ class _Compiler:
     def _leaf(self, token: Token) -> Slot:
         bracket = token.index("(")
         type, shift = token[1:bracket].strip(), _offset(token) + bracket
+        if type not in ("real", "log", "integer"):
+            meant = {"int": "integer", "float": "real"}.get(type.lower(), type.lower())
+            raise self._error(
+                token, f"There is no typed leaf '{type}'. Did you mean '{meant}'? To output it, quote it."
+            )
         try:
             bounds = template_parser().parse(token[bracket:-1] if token[-1] == ">" else "", start="bounds")
         except UnexpectedInput:

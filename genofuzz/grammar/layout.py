@@ -15,10 +15,13 @@ def lay_out(text: str) -> str:
     return "\n".join(line for line in "".join(pieces).split("\n") if line.strip())
 
 
-def marked(sentence: str) -> tuple[str, list[int]]:
-    """The sentence with its indentation as marks, and each character's offset in the original."""
+def marked(sentence: str, flat: bool) -> tuple[str, list[int]]:
+    """The sentence with its indentation as marks, and each character's offset in the original.
+
+    If `flat`, indentation is dropped: for a grammar that also breaks and indents lines without the marks.
+    """
     text, offsets, level = "", list[int](), 0
-    for line in re.finditer(r"(?m)^((?:  )*)(.*\S.*)$", sentence):
+    for line in re.finditer(r"(?m)^()[ \t]*(.*\S.*)$" if flat else r"(?m)^((?:  )*)(.*\S.*)$", sentence):
         change = len(line[1]) // 2 - level
         marks = INDENT * change + DEDENT * -change or "\n" * bool(text)
         text, level = text + marks + line[2], level + change
@@ -26,8 +29,9 @@ def marked(sentence: str) -> tuple[str, list[int]]:
     return text + DEDENT * level, offsets + [len(sentence)] * (level + 1)
 
 
-def marked_literal(literal: str) -> list[str]:
+def marked_literal(literal: str, flat: bool) -> list[str]:
     """A grammar's literal as stretches of text and marks, with each plain new line on its own."""
     literal = literal.replace("{::}", "\n").replace("{:", INDENT).replace(":}", DEDENT)
+    literal = re.sub(f"[{BREAKS}][ \t]*", "\n", literal) if flat else literal
     literal = re.sub(f"(?<=[{BREAKS}])[ \t]+(?=[{BREAKS}])", "", literal)
     return re.split("(\n)", literal)

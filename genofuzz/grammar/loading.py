@@ -40,6 +40,8 @@ def parse_grammar(text: str, params: Mapping[str, Any] | None = None, *, notatio
     """The schema of a template's or a BNF grammar's text. Give `notation="pybnf"` for `{:` and `:}` to indent."""
     if notation is not None and notation not in NOTATIONS:
         raise GenofuzzError(f"There is no notation '{notation}'. {suggest(notation, NOTATIONS)}")
+    if not isinstance(text, str) or re.fullmatch(r"[^\n<(]*\.(gt|bnf|pybnf)", text):
+        raise GenofuzzError(f"parse_grammar takes a grammar's text. For a file, use load_grammar({str(text)!r}).")
     return _schema(Source(re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))), notation, params)
 
 

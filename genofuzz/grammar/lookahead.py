@@ -13,8 +13,8 @@ Symbol = str | Slot | Variable
 
 
 class Lookahead:
-    def __init__(self, space: Space) -> None:
-        self.space, self.soft_breaks = space, space.layout is not None
+    def __init__(self, space: Space, flat: bool = False) -> None:
+        self.space, self.soft_breaks, self.flat = space, space.layout is not None, flat
         self.symbols = {kind: self._symbols(kind) for kind in space.kinds}
         self.owner = {kind: slot for slot in space.slots for kind in slot.kinds}
         lasting = space.least_counts(lambda kind: not all(map(self._may_vanish, self.symbols[kind])))
@@ -40,7 +40,7 @@ class Lookahead:
     def _symbols(self, kind: Kind) -> list[Symbol]:
         symbols: list[Symbol] = [*kind.variables]
         for position, part in enumerate(kind.parts or ()):
-            symbols += layout.marked_literal(part) if self.soft_breaks else [part]
+            symbols += layout.marked_literal(part, self.flat) if self.soft_breaks else [part]
             symbols += kind.slots[position : position + 1]
         return [symbol for symbol in symbols if symbol != ""]
 

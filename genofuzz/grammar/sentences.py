@@ -5,6 +5,7 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, takewhile
 from typing import Any
 
@@ -26,10 +27,15 @@ Reading = tuple[Kind, tuple[Any, ...], Any]
 
 
 def parse_sentence(grammar: Lookahead, source: Source) -> Node:
-    text, offsets = layout.marked(source.text) if grammar.soft_breaks else (source.text, None)
-    chart = _Chart(grammar, text)
-    if reading := chart.run():
+    text, offsets = layout.marked(source.text, grammar.flat) if grammar.soft_breaks else (source.text, None)
+    if reading := _Chart(grammar, text).run():
         return _build(reading)
+    if grammar.soft_breaks and not grammar.flat:
+        with suppress(LocatedError):
+            if (tree := parse_sentence(Lookahead(grammar.space, flat=True), source)).text == source.text:
+                return tree
+    chart = _Chart(grammar, text, hasty=False)
+    chart.run()
     raise chart.error(source, offsets)
 
 
@@ -48,8 +54,10 @@ def _build(reading: Reading) -> Node:
 
 
 class _Chart:
-    def __init__(self, grammar: Lookahead, text: str) -> None:
+    def __init__(self, grammar: Lookahead, text: str, hasty: bool = True) -> None:
         self.grammar, self.text, self.order, self.steps = grammar, text, count(), 0
+        self.hasty = hasty
+        """Whether it drops a rule that the next letter cannot follow, and so misses what could have."""
         self.agendas: dict[int, list[Any]] = defaultdict(list)
         self.costs: dict[int, dict[Item, float]] = defaultdict(dict)
         self.waiting: dict[Span, list[tuple[Item, float, tuple[Any, ...]]]] = {}
@@ -96,9 +104,10 @@ class _Chart:
                 if empty := finished.get((symbol, position)):
                     self._push(position, advanced, cost + empty[0], (*read, empty[1]))
             elif (span := (grammar.owner[kind], origin)) not in finished:
-                if letter not in grammar.follow[span[0]]:
-                    self._want(position, *sorted(grammar.follow[span[0]]))
+                if self.hasty and letter not in grammar.follow[span[0]]:
                     continue
+                if span == (grammar.space.root, 0):
+                    self._want(position, END)
                 finished[span] = cost, (reading := (kind, read, None))
                 if origin < position and (shortcut := self._shortcut(span)):
                     advanced, before, children, chain = shortcut

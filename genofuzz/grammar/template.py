@@ -86,7 +86,8 @@ def _conjoin(statement: Statement, kinds: dict[str, Kind], places: dict[str, _Pl
 def _constraint(statement: Statement, kinds: dict[str, Kind]) -> Constraint:
     kind = kinds[statement.among(0, kinds, "node")]
     position = kind.positions[statement.among(1, kind.positions, f"variable of '{kind.label}' called")]
-    condition = statement.among(2, COMPARISONS, "condition")
+    if (condition := statement.name(2)) not in COMPARISONS:
+        raise statement.error(2, f"There is no condition '{condition}'. Choose from: {' '.join(COMPARISONS)}")
     scope = statement.name(3)
     scope = scope if scope in kinds else statement.keyword_among(3, (*SCOPES, *kinds), "scope or node")
     return Constraint(kind, position, condition, scope, statement.offset)

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -182,6 +183,24 @@ def test_a_batch_fitness_is_called_once_a_generation(sums):
     assert caught.value.tree.text == "(1+2)"
 
 
+def test_a_batch_fitness_may_be_a_method(sums):
+    class Model:
+        @gf.batch
+        def __call__(self, trees, shift=0):
+            return [distance(tree) + shift for tree in trees]
+
+    assert gf.evolve(sums, partial(Model(), shift=1), **SMALL).score == gf.evolve(sums, Model(), **SMALL).score + 1
+
+
+def test_a_budget_alone_sets_the_length_of_a_run(sums):
+    assert gf.evolve(sums, distance, population=10, max_evaluations=1000, seed=0).evaluations == 1000
+
+
+def test_a_default_limit_that_binds_is_told():
+    with pytest.warns(gf.GenofuzzWarning, match="default limit on depth"):
+        gf.evolve(gf.parse_grammar("<l> ::= x | x<l>"), lambda tree: -tree.size, **SMALL)
+
+
 def test_a_users_own_operators(sums):
     def increment(tree, rng):
         return sums.parse(f"({tree.text}+1)")
@@ -202,7 +221,7 @@ def test_our_operators_in_a_stock_deap_algorithm():
     toolbox = gf.deap_toolbox(gf.parse_grammar(WORD), lambda tree: sum(misses(tree)))
     toolbox.register("select", tools.selTournament, tournsize=3)
     fame = tools.HallOfFame(1)
-    algorithms.eaSimple(toolbox.population(n=100), toolbox, 0.5, 0.5, 40, halloffame=fame, verbose=False)
+    algorithms.eaSimple(toolbox.population(n=100), toolbox, 0.5, 0.5, 80, halloffame=fame, verbose=False)
     assert (fame[0].tree.text, fame[0].fitness.values) == ("fadedcabbe", (0,))
 
 

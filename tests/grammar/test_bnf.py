@@ -24,6 +24,7 @@ def language(text, **options):
         ("""<a> ::= "|#<b>'" | '"::='""", {"|#<b>'", '"::='}),
         (r"""<a> ::= "\" | a\nb\t\\n | \'\" | "\d\b\x41é" """, {"\\", "a\nb\t\\n", "'\"", r"\d\b\x41é"}),
         ("<a> ::= GE_RANGE:3 | x", {"0", "1", "2", "x"}),
+        ("<a> ::= x<log(y) | 1 < log(<b>) | <b><log(<b>)\n<b> ::= 2", {"x<log(y)", "1 < log(2)", "2<log(2)"}),
         ("<a> ::= {:x:} 100%s", {"{:x:} 100%s"}),
         ("<a> ::= <integer( -1 , 1 )><real>\n<real> ::= r", {"-1r", "0r", "1r"}),
         ("\ufeff<a> ::= x\r\n | y\r\n", {"x", "y"}),
@@ -58,12 +59,13 @@ def test_nodes_of_a_sentence():
     [
         ("<b> ::= <expr>", "<expr> is not defined. Did you mean 'exp'"),
         ("<exp> ::= y", "already defined"),
-        ("<b> ::= x <c> ::= y", "is not defined|must start its line"),
-        ("<my rule> ::= y", "must start its line"),
+        ("<b> ::= x <c> ::= y", "is not defined|starts its line"),
+        ("<my rule> ::= y", "starts its line"),
         ("<b> ::= it's", "never closed"),
         ("<b> ::= |", "no alternative"),
         ("<b> ::= GE_RANGE:n", "--param n=N"),
         ("<b> ::= GE_RANGE:999999999", "from 1 to 100,000"),
+        ("<b> ::= <int(0, 9)>", "Did you mean 'integer'"),
         ("<b> ::= <real(1)>", "two bounds"),
         ("<b> ::= <real(1, 2>", "two bounds"),
         ("<b> ::= <real(2, 1)>", "above the maximum"),
@@ -98,6 +100,12 @@ def test_pybnf_indents_and_parses_back(tmp_path):
         compile(tree.text, "sample", "exec")
         assert schema.parse(tree.text).text == tree.text
     assert language("<p> ::= a{:b{::}{::}c:}d", notation="pybnf") == {"a\n  b\n  c\nd"}
+
+
+@pytest.mark.parametrize("body", [r'if x:\n"    "y', r"if x:{:y\nz:}", "def f():{:\n  y\n  return 1\n:}"])
+def test_pybnf_with_line_breaks_of_its_own_parses_back(body):
+    schema = gf.parse_grammar(f"<a> ::= {body}", notation="pybnf")
+    assert schema.parse(schema.sample()[0].text) == schema.sample()[0]
 
 
 def smallest_sizes(rules, longest):
@@ -182,5 +190,5 @@ def test_a_list_5000_deep(rule, tmp_path):
     tree = schema.parse(sentence)
     assert (tree.text, tree.depth, len(tree.find("i"))) == (sentence, 5001, 5000)
     assert pickle.loads(pickle.dumps(tree)) == tree and "more nodes" in tree.draw()
-    gf.evolve(schema, lambda t: -t.size, initial=[tree], population=6, generations=2, seed=0, out=tmp_path)
+    gf.evolve(schema, lambda t: -t.size, initial=[tree], max_size=10000, population=6, generations=2, seed=0, out=tmp_path)
     assert gf.load_run(tmp_path).best.size == tree.size

@@ -1,3 +1,4 @@
+import contextlib
 import errno
 import json
 import os
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ import psutil
 import pytest
 
 import genofuzz as gf
+from genofuzz.evolution.fingerprint import fingerprint
+from genofuzz.plugins import load_plugin
 from runs.commands import SUMS, answer, refusal, start, wait_for
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -128,6 +132,7 @@ def test_a_signal_stops_cleanly_and_a_second_run_is_kept_out(project, stop):
 def test_a_resume_notices_what_changed(project):
     first = answer(*EVOLVE, "--generations", 3, "--out", "run", cwd=project)
     assert "--force" in refusal(*EVOLVE, "--out", "run", cwd=project)
+    assert "elites must be" in refusal(*EVOLVE, "--out", "run", "--force", "--elites", 99, cwd=project)
     assert answer("resume", project / "run") == first
     lowered = answer("resume", "run", "--set", "goal=-100", cwd=project)
     assert lowered["score"] == pytest.approx(eval(lowered["best"]) + 100, abs=0.01)
@@ -135,6 +140,32 @@ def test_a_resume_notices_what_changed(project):
     assert answer("resume", "run", cwd=project)["score"] == pytest.approx(lowered["score"] + 1000)
     (project / "sums.bnf").write_text(SUMS.replace("3", "4"))
     assert "The grammar or its parameters changed" in refusal("resume", "run", cwd=project)
+
+
+def test_the_fingerprint_follows_imports_and_containers(tmp_path):
+    (tmp_path / "top.py").write_text("def fitness(tree):\n    import middle\n    return middle.goal()\n")
+    (tmp_path / "middle.py").write_text("import bottom\n")
+    marks = []
+    for goal in (1, 2, 1):
+        (tmp_path / "bottom.py").write_text(f"GOAL = {goal}\n")
+        marks.append(fingerprint(load_plugin(f"{tmp_path}/top.py:fitness")))
+    assert marks[0] == marks[2] != marks[1]
+    assert len(set(map(fingerprint, [[23, 1], [3, 12], [[3], 12], deque([1]), deque([2])]))) == 5
+
+
+def test_a_signal_that_the_fitness_swallows_still_stops_the_run(schema):
+    calls = []
+
+    def greedy(tree):
+        calls.append(tree)
+        with contextlib.suppress(BaseException):
+            if len(calls) == 150:
+                signal.raise_signal(signal.SIGTERM)
+            return distance(tree)
+        return -1
+
+    result = gf.evolve(schema, greedy, seed=0)
+    assert (result.stopped, len(result.history)) == ("interrupted", 1) and result.score >= 0
 
 
 def test_changed_data_and_a_taken_folder_are_refused(schema, tmp_path):

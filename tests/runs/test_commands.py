@@ -13,11 +13,16 @@ from runs.commands import COMMAND, answer, genofuzz, refusal
 MINE = """
 from __future__ import annotations
 import genofuzz as gf
-from neighbour import number
+import functools, os
+import neighbour
+
+@functools.cache
+def number(tree):
+    return neighbour.number(tree)
 
 @gf.fitness("near")
 def nearness(tree, goal: int = 42):
-    print("chatter")
+    print("chatter") if tree.text != "42" else os.system("echo chatter")
     return abs(number(tree) - goal)
 
 def mean_of(tree, X, y):
@@ -32,7 +37,9 @@ def fragile(tree):
 def project(tmp_path):
     (tmp_path / "two.bnf").write_text("<n> ::= <d><d>\n<d> ::= GE_RANGE:10\n")
     (tmp_path / "mine.py").write_text(MINE)
-    (tmp_path / "neighbour.py").write_text("def number(tree):\n    return int(tree.text)\n")
+    (tmp_path / "neighbour.py").write_text(
+        "import threading\nLOCK = threading.Lock()\ndef number(tree):\n    return int(tree.text)\n"
+    )
     (tmp_path / "table.csv").write_text("x,y\n1,10\n2,30\n")
     return tmp_path
 
