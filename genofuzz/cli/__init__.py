@@ -9,6 +9,7 @@ import typer
 
 from genofuzz.cli import grammars, models, registry, runs, scaffold
 from genofuzz.errors import GenofuzzError, GenofuzzWarning
+from genofuzz.learning.cells import printable
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -47,7 +48,7 @@ def main() -> None:
     try:
         app(prog_name="genofuzz")
     except GenofuzzError as error:
-        typer.echo(f"{getattr(error, 'details', '')}Error: {error}", err=True)
+        typer.echo(printable(f"{getattr(error, 'details', '')}Error: {error}"), err=True)
         sys.exit(1)
 
 
@@ -55,5 +56,5 @@ def _format_warning(
     message: Warning | str, category: type[Warning], filename: str, lineno: int, line: Any = None
 ) -> str:
     if issubclass(category, GenofuzzWarning):
-        return f"Warning: {message}\n"
+        return printable(f"Warning: {message}\n")
     return f"{filename}:{lineno}: {category.__name__}: {message}\n"
