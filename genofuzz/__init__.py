@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from genofuzz.learning.lags import lagged
     from genofuzz.learning.learner import Learner, Predictor, Section
     from genofuzz.learning.model import Model, load_model
+    from genofuzz.learning.report import evolution_plots, evolution_report
     from genofuzz.learning.tables import read_table
     from genofuzz.plugins import fitness
 
@@ -47,6 +48,7 @@ _HOMES = {
     "learning.lags": ["lagged"],
     "learning.learner": ["Learner", "Predictor", "Section"],
     "learning.model": ["Model", "load_model"],
+    "learning.report": ["evolution_plots", "evolution_report"],
     "learning.tables": ["read_table"],
     "plugins": ["fitness"],
 }
@@ -76,6 +78,8 @@ __all__ = [
     "Variable",
     "batch",
     "deap_toolbox",
+    "evolution_plots",
+    "evolution_report",
     "evolve",
     "fit",
     "fitness",

@@ -37,6 +37,11 @@ def evolution_report(result: Result) -> str:
         return page("A search", f"{about} and {counted(evaluations, 'evaluation')}", evolution_sections(result))
 
 
+def evolution_plots(result: Result) -> dict[str, Figure]:
+    """The figures of a run's report, by title."""
+    return figures_of(evolution_sections(result))
+
+
 def model_sections(model: Model, training: Training) -> list[Section]:
     data = training.data
     predicted = predict_scaled(model.predictor, data)
