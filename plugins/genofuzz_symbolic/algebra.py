@@ -72,7 +72,11 @@ def _applied(op: str, a: Sum, b: Sum) -> Sum:
         return _multiplied(a, b, -1) if abs(right) > TINY else _constant(1.0)
     if op in ("*", "/"):
         return _multiplied(b, a, 1) if op == "*" and left is not None else _multiplied(a, b, 1 if op == "*" else -1)
-    return _factor(f"{op}({_text(a)}, {_text(b)})" if op in BINARY else f"{op}({_text(a)})")
+    if op == "exp" and 0 < abs(a.get((), 0.0)) < 10:
+        # The constant joins the coefficient. A large one stays, since it is what keeps the value in range.
+        return _combined([(np.exp(a[()]), _applied(op, {product: a[product] for product in a if product}, b))])
+    name = {"min": "minimum", "max": "maximum"}.get(op, op)
+    return _factor(f"{name}({_text(a)}, {_text(b)})" if op in BINARY else f"{name}({_text(a)})")
 
 
 def _multiplied(a: Sum, b: Sum, power: int) -> Sum:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 import math
 import re
 from collections import Counter
@@ -35,6 +36,8 @@ _FUNCTIONS: dict[str, tuple[int, Callable[..., int]]] = {
     "tan": (1, lambda p, a: p.add("/", p.add("sin", a), p.add("cos", a))),
     "psqrt": (1, lambda p, a: p.add("sqrt", p.add("abs", a))),
     "plog": (1, lambda p, a: p.add("log", p.add("+", p.number(1.0), p.add("abs", a)))),
+    "log2": (1, lambda p, a: p.add("/", p.add("log", a), p.number(math.log(2)))),
+    "log10": (1, lambda p, a: p.add("/", p.add("log", a), p.number(math.log(10)))),
     "log1p": (1, lambda p, a: p.add("log", p.add("+", p.number(1.0), a))),
     "sigmoid": (1, lambda p, a: p.add("/", p.number(1.0), p.add("+", p.number(1.0), p.add("exp", p.add("neg", a))))),
 }
@@ -51,7 +54,8 @@ class Reader:
         self.names, counts = names, Counter(names)
         self.spellings = [_spelling(name) if counts[name] == 1 else f"x[{j}]" for j, name in enumerate(names)]
         """How a formula writes each input."""
-        self._leaves = {spelling: ("x", j) for j, spelling in enumerate(self.spellings)}
+        self._leaves = {name: ("x", j) for j, name in enumerate(names) if re.fullmatch(r"[^\W\d]\w*", name)}
+        self._leaves |= {spelling: ("x", j) for j, spelling in enumerate(self.spellings)}
         self._names_are_numbered = any(map(_INPUT.fullmatch, names))
 
     def read(self, sentence: str, numbers: Sequence[tuple[float, Range]] = ()) -> Program:
@@ -140,7 +144,10 @@ def size_of(formula: str) -> int:
 
 
 def _spelling(name: str) -> str:
-    return name if re.fullmatch(r"[^\W\d]\w*", name) else f"`{name.replace('`', '``')}`"
+    """The name, in backticks unless Python would take it for a variable of its own."""
+    is_word = name.isidentifier() and re.fullmatch(r"\w+", name)
+    is_taken = keyword.iskeyword(name) or name in _FUNCTIONS or name == "pi"
+    return name if is_word and not is_taken else f"`{name.replace('`', '``')}`"
 
 
 def _call(program: Program, name: str, arguments: list[int]) -> int:

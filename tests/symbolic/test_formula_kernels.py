@@ -65,6 +65,8 @@ def test_repeated_and_constant_terms_get_no_weight():
         ("1/(2*b - 6) - 2*(a - sin(0))", "-2.0*a + 0.5/(b - 3.0)"),
         ("pdiv(a, 4) + pdiv(a, 0) + pdiv(1, b)", "0.25*a + pdiv(1.0, b) + 1.0"),
         ("a - a", "0"),
+        ("exp(2*a - log(4)) + exp(b - 2000)", "0.25*exp(2.0*a) + exp(b - 2000.0)"),
+        ("min(a, max(b, 1))", "minimum(a, maximum(b, 1.0))"),
     ],
 )
 def test_algebra(sentence, tidy):

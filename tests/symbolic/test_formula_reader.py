@@ -45,6 +45,7 @@ def test_precedence_is_pythons():
         *[(spelling, B) for spelling in ("x[1]", "x[:, 1]", "X[:,1]", "x1", "x_1", "b", "`b`")],
         ("07.50 + 08", 15.5),
         ("a^2", A * A),
+        ("log10(a) + log2(a) + ln(a)", math.log10(A) + math.log2(A) + math.log(A)),
         ("np.sin (a)*pi", math.sin(A) * math.pi),
         ("sub(add(a,b), mul(neg(a), 2))", 3 * A + B),
         ("pdiv(a, b) + pdiv(a, b - b)", A / B + 1),
@@ -95,6 +96,12 @@ def test_columns_named_like_positions_are_read_by_name():
 @pytest.mark.parametrize("name", ["pi", "sin", "z1", "a b", "a`b", "`", "x[0]", "1", "?", "é", "a\nb", "a.b", "(", "a"])
 def test_any_column_name_can_be_written_and_read(name):
     assert value(f"2*{Reader(['a', name]).spellings[1]}", ["a", name]) == 2 * B
+
+
+@pytest.mark.parametrize("name", ["lambda", "m²", "pi", "exp"])
+def test_a_name_that_python_would_misread_is_written_in_backticks_and_read_either_way(name):
+    assert Reader(["a", name]).spellings == ["a", f"`{name}`"]
+    assert value(f"2*{name}", ["a", name]) == 2 * B
 
 
 def test_weighted_terms_stand_apart_and_the_rest_stay_together():
