@@ -114,9 +114,9 @@ def deap_gp(X, y, seed, seconds):
 def operon(X, y, seed, seconds):
     from pyoperon.sklearn import SymbolicRegressor
 
+    # Its default of no constant tuning did better here than 3 or 10 steps, which leave it few generations.
     model = SymbolicRegressor(
         allowed_symbols="add,sub,mul,div,sin,exp,tanh,square,logabs,sqrtabs,constant,variable",
-        optimizer_iterations=10,
         generations=10**6,
         max_evaluations=10**9,
         max_time=seconds,
