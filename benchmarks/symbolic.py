@@ -56,7 +56,7 @@ def genofuzz(X, y, seed, seconds):
     gf.fit(SymbolicLearner(), X[:20], y[:20], population=4, generations=1)
     start = time.process_time()
     # The whole fit counts: its held-out searches too, and the last generation and the polish, which run over.
-    model = gf.fit(SymbolicLearner(), X, y, seed=seed, generations=10**6, stall=10**6, max_seconds=0.9 * seconds)
+    model = gf.fit(SymbolicLearner(), X, y, seed=seed, generations=10**6, stall=10**6, max_seconds=0.82 * seconds)
     return model.predict, time.process_time() - start
 
 
