@@ -23,6 +23,7 @@ from genofuzz_crl.screening import Offer, Screen
 from genofuzz_crl.seeds import Nursery
 from genofuzz_crl.solver import Solution, Solver
 from genofuzz_crl.splines import rule_count
+from genofuzz_crl.threads import one_thread
 
 EPSILON = 0.05
 """The default ε, in standard deviations of the target."""
@@ -61,6 +62,7 @@ class PenalizedRisk:
         if self.knowledge.guarantees and not any(map(self.solution, trees)):
             raise self.inexpressible()
 
+    @one_thread()
     def seeds(self, schema: gf.Schema) -> list[gf.Node]:
         return Nursery(self, self.moves).grow() if self.moves else []
 
@@ -73,6 +75,7 @@ class PenalizedRisk:
             child = self.moves.random(tree, rng)
         return operators.mutate(tree, rng) if child is None or child == tree else child
 
+    @one_thread()
     def offers(self, tree: gf.Node, solution: Solution) -> list[Offer]:
         rows = self.solver.rows
         return self._screen.offers(self.solver.loss.residuals(rows, solution.model(rows.X)), inputs_of(tree))

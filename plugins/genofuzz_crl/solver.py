@@ -16,6 +16,7 @@ from genofuzz_crl.layout import Layout, Structure, Workshop
 from genofuzz_crl.model import Link, SplineModel
 from genofuzz_crl.splines import rule_count
 from genofuzz_crl.statements import Knowledge
+from genofuzz_crl.threads import one_thread
 
 SEARCH_ROWS = 3000
 """The search looks at no more rows than this. The winner's coefficients come from all."""
@@ -49,6 +50,7 @@ class Solver:
         self.workshop = Workshop(self.rows, knowledge)
         self.named = set(knowledge.named)
 
+    @one_thread()
     def solve(
         self, structure: Structure, demands: Demands, tunings: int = 1, thorough: bool = False
     ) -> Solution | None:
@@ -57,6 +59,7 @@ class Solver:
         design = layout.stack(np.ones(len(rows)), lambda basis: basis.design)
         return self._settle(structure, layout, demands, rows, design, tunings, thorough)
 
+    @one_thread()
     def finish(self, structure: Structure, demands: Demands, tunings: int = 6) -> Solution | None:
         """The best model on all rows, with the vague statements tested densely."""
         found = self.solve(structure, demands, tunings, thorough=True)
