@@ -23,7 +23,7 @@ from genofuzz_crl.screening import Offer, Screen
 from genofuzz_crl.seeds import Nursery
 from genofuzz_crl.solver import Solution, Solver
 from genofuzz_crl.splines import rule_count
-from genofuzz_crl.threads import one_thread
+from genofuzz_fuzzy.threads import one_thread
 
 EPSILON = 0.05
 """The default ε, in standard deviations of the target."""

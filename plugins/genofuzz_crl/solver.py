@@ -16,7 +16,7 @@ from genofuzz_crl.layout import Layout, Structure, Workshop
 from genofuzz_crl.model import Link, SplineModel
 from genofuzz_crl.splines import rule_count
 from genofuzz_crl.statements import Knowledge
-from genofuzz_crl.threads import one_thread
+from genofuzz_fuzzy.threads import one_thread
 
 SEARCH_ROWS = 3000
 """The search looks at no more rows than this. The winner's coefficients come from all."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 import genofuzz as gf
+from genofuzz_fuzzy.threads import one_thread
 from genofuzz_fuzzy.words import landmarks
 from genofuzz_tsk.antecedents import Matrix
 from genofuzz_tsk.cmeans import clustered
@@ -19,7 +20,6 @@ from genofuzz_tsk.sample import GROSS, Sample, thinned
 from genofuzz_tsk.solvers import METHODS, solved
 from genofuzz_tsk.starts import screened, settled
 from genofuzz_tsk.system import System
-from genofuzz_tsk.threads import one_thread
 
 STEPS = 30
 CELLS = 5_000_000

@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 
 import genofuzz as gf
+from genofuzz_fuzzy.threads import one_thread
 from genofuzz_tsk import growth
 from genofuzz_tsk.antecedents import Matrix
 from genofuzz_tsk.consequents import Consequents
@@ -17,7 +18,6 @@ from genofuzz_tsk.sample import Sample
 from genofuzz_tsk.scoring import score
 from genofuzz_tsk.solvers import METHODS
 from genofuzz_tsk.starts import best_lines, screened
-from genofuzz_tsk.threads import one_thread
 from genofuzz_tsk.tuning import tune
 
 SEARCH_ROWS, SEARCH_CELLS = 6000, 2_000_000

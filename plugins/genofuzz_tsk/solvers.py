@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 import genofuzz as gf
+from genofuzz_fuzzy.threads import one_thread
 from genofuzz_tsk.antecedents import Matrix
 from genofuzz_tsk.interior import interior_point
 from genofuzz_tsk.iterative import ho_kashyap, iterative, least_squares
 from genofuzz_tsk.problem import Problem, Solution
-from genofuzz_tsk.threads import one_thread
 
 MAX_COLUMNS, MAX_SIZE = 10_000, 1e100
 
