@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import secrets
 import time
 import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from random import Random
@@ -24,6 +23,7 @@ from genofuzz.evolution.scores import Fitness, global_random_state, restore_glob
 from genofuzz.evolution.selection import Selection
 from genofuzz.evolution.settings import Settings, listed
 from genofuzz.evolution.state import State, advance
+from genofuzz.genotype.collector import collector_paused
 from genofuzz.genotype.node import Node
 from genofuzz.genotype.operators import Operators
 from genofuzz.genotype.validation import validate
@@ -78,7 +78,7 @@ class Evolution:
         """Make and score the next generation, and return its record."""
         start, state, settings = time.monotonic(), self._state, self.settings
         generation = state.generation + 1 if state else 0
-        with _own_random(), _collector_paused() as resume_collector:
+        with _own_random(), collector_paused() as resume_collector:
             trees = self._next_trees(Random(f"{settings.seed}/{generation}"))
             if not state or state.seconds > QUICK_FITNESS * state.record["evaluations"]:
                 resume_collector()
@@ -232,14 +232,3 @@ def _own_random() -> Iterator[None]:
         yield
     finally:
         restore_global_random(state)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[Callable[[], None]]:
-    """Trees hold no cycles, and the collector's passes over new ones would cost a fifth of the engine's time."""
-    resume = gc.enable if gc.isenabled() else gc.disable
-    gc.disable()
-    try:
-        yield resume
-    finally:
-        resume()

@@ -11,6 +11,7 @@ import numpy as np
 
 from genofuzz.evolution.result import Result
 from genofuzz.evolution.selection import Individual, Logbook, Selection
+from genofuzz.genotype.collector import collector_paused
 from genofuzz.genotype.node import flatten, unflatten
 from genofuzz.genotype.validation import validate
 from genofuzz.grammar.schema import Schema
@@ -40,6 +41,7 @@ class State:
         pairs = [(individual.tree, individual.score) for individual in front]
         return Result(self.best.tree, self.best.score, pairs, trees, history, schema, seed, stopped)
 
+    @collector_paused()
     def document(self) -> dict[str, Any]:
         return {
             "population": [_document(individual) for individual in self.population],
@@ -50,6 +52,7 @@ class State:
         }
 
     @classmethod
+    @collector_paused()
     def load(cls, document: Mapping[str, Any], schema: Schema) -> State:
         population = [_individual(entry, schema) for entry in document["population"]]
         history = [{name: _score(value) for name, value in record.items()} for record in document["history"]]

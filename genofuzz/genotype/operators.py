@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from random import Random
 
 from genofuzz.errors import GenofuzzError, suggest
+from genofuzz.genotype.collector import collector_paused
 from genofuzz.genotype.crossover import mix, splice
 from genofuzz.genotype.graph import reach
 from genofuzz.genotype.growth import Grower
@@ -72,6 +73,7 @@ class Operators:
             f"max_depth={self.max_depth}. Raise these limits, or loosen the constraints."
         )
 
+    @collector_paused()
     def population(self, count: int, rng: Random, init: str = "ptc2", given: Iterable[Node] = ()) -> list[Node]:
         """The `given` trees and random ones, `count` in all, with repeats only once new ones cannot be found."""
         found, misses = dict.fromkeys(given), 0

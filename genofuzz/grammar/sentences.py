@@ -10,6 +10,7 @@ from itertools import count, takewhile
 from typing import Any
 
 from genofuzz.errors import GenofuzzError, LocatedError, Source
+from genofuzz.genotype.collector import collector_paused
 from genofuzz.genotype.kinds import Kind, Slot
 from genofuzz.genotype.node import Node, make
 from genofuzz.genotype.variable import Variable
@@ -26,6 +27,7 @@ Reading = tuple[Kind, tuple[Any, ...], Any]
 """A tree to build: its kind, its children or number, and a chain of (kind, elder siblings, next) to go round it."""
 
 
+@collector_paused()
 def parse_sentence(grammar: Lookahead, source: Source) -> Node:
     text, offsets = layout.marked(source.text, grammar.flat) if grammar.soft_breaks else (source.text, None)
     if reading := _Chart(grammar, text).run():
