@@ -131,7 +131,7 @@ class Table:
             return cls({name: as_column(values, name, rows) for name, values in lists.items()}, rows, named=True)
         if hasattr(X, "to_frame"):
             X = X.to_frame()
-        if not hasattr(X, "columns"):
+        if not has_columns(X):
             array = matrix(X)
             rows = np.arange(len(array))
             return cls({f"x{j}": Column(f"x{j}", values, rows) for j, values in enumerate(array.T)}, rows, named=False)
@@ -174,6 +174,8 @@ class Table:
 
 def has_columns(X: Any) -> bool:
     """Whether `X` is a frame or a mapping, and not an array."""
+    if type(X).__name__ == "LazyFrame":
+        raise GenofuzzError("X is a LazyFrame, whose rows are not computed yet. Pass X.collect().")
     return type(X) is not np.ndarray and (hasattr(X, "columns") or _is_mapping(X))
 
 

@@ -142,7 +142,9 @@ class Encoding:
         columns, left_out = tuple(map(str, state["columns"])), dict(state["left_out"])
         if not features or not {feature.column for feature in features} <= set(columns):
             raise ValueError("its features do not match its columns")
-        return cls(features, target, columns, bool(state["named"]), left_out, float(state["weight_unit"]))
+        if not 0 < (weight_unit := float(state["weight_unit"])) < math.inf:
+            raise ValueError("its unit of weight is not a positive number")
+        return cls(features, target, columns, bool(state["named"]), left_out, weight_unit)
 
     @cached_property
     def _plain(self) -> bool:
@@ -190,7 +192,8 @@ def _match_levels(column: Column, levels: list[str]) -> tuple[Indices, Any]:
 def _load_feature(state: Mapping[str, Any]) -> Feature:
     numbers = {key: float(state[key]) for key in ("center", "scale", "low", "high", "fill")}
     kind, level = state["kind"], state["level"]
-    if kind not in ("number", "date", "category", "missing") or (kind == "category") != isinstance(level, str):
+    level_fits = isinstance(level, str) if kind == "category" else level is None
+    if kind not in ("number", "date", "category", "missing") or not level_fits:
         raise ValueError(f"a feature's kind is '{kind}' and its level '{level}'")
     if not all(map(math.isfinite, numbers.values())) or numbers["scale"] <= 0:
         raise ValueError("a feature's scale is not a positive number")

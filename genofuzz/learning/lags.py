@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genofuzz.errors import GenofuzzError
+from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning.columns import Array, Column, Indices, Table, has_columns
 from genofuzz.learning.encoding import Encoding
 
@@ -126,3 +127,24 @@ def _check_order(clock: Column) -> None:
     """Lags of a table that runs backwards would be the future."""
     if (backwards := np.diff(clock.days() if clock.content == "date" else clock.numbers()) < 0).any():
         raise clock.error(int(backwards.argmax()) + 1, "this is before the row above. Sort the rows, earliest first.")
+    if clock.content == "date":
+        _check_steps(clock)
+
+
+def _check_steps(clock: Column) -> None:
+    """A lag counts rows, so it is a span of time only if the rows are one step apart."""
+    days = clock.days()
+    steps = np.diff(days)
+    if (repeats := steps == 0).any():
+        message = "this date repeats the row above. Lags need one row for each time, so give one series at a time."
+        raise clock.error(int(repeats.argmax()) + 1, message)
+    if not len(steps) or np.isnan(steps).any():
+        return
+    dates = np.floor(days).astype("datetime64[D]")
+    if np.is_busday(dates).all() and np.median(steps) < 2:
+        steps -= np.diff(dates).astype(int) - np.busday_count(dates[:-1], dates[1:])
+    # The margin allows for months of unequal length.
+    if (gaps := steps > 1.5 * np.quantile(steps, 0.5, method="lower")).any():
+        more = f" ({gaps.sum() - 1} more in this column)" if gaps.sum() > 1 else ""
+        message = f"dates are missing before this row{more}, so lags reach further back there. Add the missing rows."
+        warnings.warn(str(clock.error(int(gaps.argmax()) + 1, message)), GenofuzzWarning, stacklevel=2)

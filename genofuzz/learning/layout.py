@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from statistics import median_high
@@ -11,6 +12,10 @@ from genofuzz.learning import cells
 from genofuzz.learning.records import Record
 
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean):?", re.I)
+_STATISTIC = re.compile(
+    r"(avg|median|min(imum)?|max(imum)?|count|sd|std|(st|std|standard)\.? ?dev(iation)?)[.:]?", re.I
+)
+_SUBTOTAL = re.compile(r"sub[- ]?totals?\b", re.I)
 
 
 def find_start(head: Sequence[Record]) -> tuple[int | None, int]:
@@ -44,6 +49,24 @@ def find_end(tail: Sequence[Record], width: int) -> int:
     return end
 
 
+def is_subtotal(row: list[Any]) -> bool:
+    return bool(_SUBTOTAL.match(_lead(row)))
+
+
+def ends_in_sum(column: Sequence[Any]) -> bool:
+    """Whether the last cell is the sum of those above it, with either decimal mark."""
+    for parse in (cells.number, cells.comma_number):
+        if total := parse(cells.name(column[-1])):
+            above = sum(parse(cells.name(cell)) or 0 for cell in column[:-1])
+            if math.isclose(total, above, rel_tol=1e-3):
+                return True
+    return False
+
+
+def _lead(row: list[Any]) -> str:
+    return next(filter(None, (str(cell).strip() for cell in row)), "")
+
+
 def _is_units(row: list[Any], numeric: Sequence[int]) -> bool:
     """A row with no values, but words above the numbers, or dashes for the columns that have no unit."""
     if any(map(cells.is_value, row)):
@@ -55,8 +78,11 @@ def _is_units(row: list[Any], numeric: Sequence[int]) -> bool:
 
 def _is_footer(tail: Sequence[Record], position: int, width: int) -> bool:
     row = tail[position][1]
-    lead = next(text for text in map(cells.label, row) if text)
-    if _TOTAL.fullmatch(lead):
+    lead = _lead(row)
+    # A lone Max could be somebody's name, so a statistic counts only next to another.
+    near = [_lead(other) for _, other in tail[position - 1 : position + 2]]
+    in_block = sum(bool(_TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text)) for text in near) > 1
+    if _TOTAL.fullmatch(lead) or (_STATISTIC.fullmatch(lead) and in_block):
         # Unless it is just one of a column's categories.
         return not any(lead in other for _, other in tail[:position])
     if _filled(row) > 1 or not _is_word(lead) or width == 1:

@@ -10,7 +10,7 @@ import numpy as np
 
 from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning import cells
-from genofuzz.learning.columns import Array, Column, Table
+from genofuzz.learning.columns import Array, Column, Indices, Table
 from genofuzz.learning.encoding import Encoding, Feature
 
 MAX_LEVELS = 30
@@ -61,7 +61,24 @@ def _quantity(column: Column, weight: Array, keep: bool) -> list[Feature] | str:
         return "constant"
     if not keep and kind == "number" and _is_identifier(column.name, values):
         return "an identifier"
+    if kind == "number":
+        _tell_far_value(column, values, np.flatnonzero(~empty))
     return [feature, *gaps]
+
+
+def _tell_far_value(column: Column, values: Array, positions: Indices) -> None:
+    """A code for a missing value, such as -9999, squeezes all the real values into one point."""
+    distinct = np.unique(values)
+    if len(distinct) < 10:
+        return
+    for end, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
+        if end != 0 and np.abs(rest - end).min() / 20 > np.ptp(rest):
+            message = (
+                f"{end:g} is far from the other values, which run from {rest[0]:g} to {rest[-1]:g}. "
+                "If it stands for a missing value, empty the cells that hold it."
+            )
+            place = column.error(int(positions[np.argmax(values == end)]), message)
+            warnings.warn(str(place), GenofuzzWarning, stacklevel=2)
 
 
 def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | str:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning import cells, notation
 from genofuzz.learning.columns import Column, Table
-from genofuzz.learning.layout import find_end, find_start
+from genofuzz.learning.layout import ends_in_sum, find_end, find_start, is_subtotal
 from genofuzz.learning.records import HEAD_ROWS, Record, TextFile, is_workbook, workbook_records
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ def _table(
         return _named(titles, list(values.T), head[start][0] + np.arange(len(values)), file, named=header is not None)
     dtype = np.dtypes.StringDType() if text else np.dtype(object)
     numbers, parts = [], []
-    for chunk in _chunks(chain(head[start:], records), len(titles), file):
+    for chunk in _chunks(_without_subtotals(chain(head[start:], records), file), len(titles), file):
         numbers.append(np.array([number for number, _ in chunk]))
         parts.append(
             np.array(
@@ -151,10 +151,15 @@ def _table(
                 dtype=dtype,
             )
         )
+    if not parts[0].size:
+        raise GenofuzzError(f"{file} has subtotals, but no rows of data.")
     rows = np.concatenate(numbers)
+    columns = [np.concatenate([part[:, j] for part in parts]) for j in range(len(titles))]
+    if len(rows) > 3 and rows[-1] - rows[-2] > 1 and _ends_in_sums(columns):
+        _warn(f"Skipped in {file}, below the data: row {rows[-1]}, which holds the sums of the columns.")
+        rows, columns = rows[:-1], [values[:-1] for values in columns]
     if len(titles) == 1 and (gaps := np.diff(rows) > 1).any():
         _warn(f"Skipped in {file}: the blank row {rows[gaps.argmax()] + 1}. If it is a missing value, write NA there.")
-    columns = [np.concatenate([part[:, j] for part in parts]) for j in range(len(titles))]
     return _named(titles, columns, rows, file, named=header is not None)
 
 
@@ -163,6 +168,22 @@ def _given_start(head: list[Record], row: int, file: str) -> tuple[int | None, i
     if row and row not in numbers:
         raise GenofuzzError(f"Row {row} of {file} cannot be the header: it is blank, or not in the first {HEAD_ROWS}.")
     return (numbers.index(row), numbers.index(row) + 1) if row else (None, 0)
+
+
+def _without_subtotals(records: Iterator[Record], file: str) -> Iterator[Record]:
+    skipped = []
+    for record in records:
+        if is_subtotal(record[1]):
+            skipped.append(record)
+        else:
+            yield record
+    _tell_skipped(file, skipped, "among the data")
+
+
+def _ends_in_sums(columns: list[NDArray[Any]]) -> bool:
+    """Whether most of the numbers in the last row are their columns' sums."""
+    sums = [ends_in_sum(values.tolist()) for values in columns if cells.is_value(values[-1])]
+    return sum(sums) > len(sums) / 2
 
 
 def _chunks(records: Iterator[Record], width: int, file: str) -> Iterator[list[Record]]:

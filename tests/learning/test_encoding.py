@@ -113,3 +113,22 @@ def test_a_target_that_is_mostly_zero_keeps_its_scale():
 def test_bad_input(X, y, weight, message):
     with pytest.raises(gf.GenofuzzError, match=message):
         gf.make_dataset(X, y, weight)
+
+
+def test_a_value_far_from_the_rest_is_named():
+    with pytest.warns(gf.GenofuzzWarning, match="Row 20, column 'depth': -9999 is far"):
+        gf.make_dataset({"depth": [*range(20), -9999]}, np.arange(21.0))
+
+
+def test_a_lazy_frame_is_refused():
+    polars = pytest.importorskip("polars")
+    with pytest.raises(gf.GenofuzzError, match="collect"):
+        gf.make_dataset(polars.LazyFrame({"a": [1, 2, 4]}), [1, 2, 3])
+
+
+def test_a_damaged_encoding_does_not_load():
+    encoding = gf.make_dataset({"a": [1, 2, 4]}, [1, 2, 3]).encoding
+    state = encoding.state()
+    for damage in ({"weight_unit": 0}, {"features": [state["features"][0] | {"level": 0}]}):
+        with pytest.raises(ValueError, match=r"weight|level"):
+            type(encoding).load(state | damage)

@@ -70,3 +70,14 @@ def test_refusals(model, tank):
     ]:
         with pytest.raises(gf.GenofuzzError, match=message):
             call()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("step", ["D", "B", "h", "W-MON", "MS", "YS"])
+def test_dates_must_be_one_step_apart(tank, step):
+    table = tank.assign(day=pd.date_range("2024-01-01", periods=80, freq=step))
+    gf.lagged(table, 2)
+    with pytest.warns(gf.GenofuzzWarning, match="Row 31, column 'day': dates are missing"):
+        gf.lagged(table.drop(index=30), 2)
+    with pytest.raises(gf.GenofuzzError, match="column 'day': this date repeats"):
+        gf.lagged(table.loc[table.index.repeat(2)], 2)

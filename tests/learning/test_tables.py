@@ -105,6 +105,9 @@ SKIPPED = {
     "units": (f"{HEADER}\n,,N,mm,h\n{BODY}", r"row 2 \('N'\)"),
     "units as dashes": (f"{HEADER}\n,,-,-,h\n{BODY}", r"row 2 \('-'\)"),
     "total": (CLEAN + "Total,,5530.75,12,24.75\n", "below the data: row 6 "),
+    "sums": (CLEAN + "\n,,5530.75,12,24.75\n", "row 7, which holds the sums"),
+    "statistics": (CLEAN + "Average,,1,2,3\nStd Dev,,1,2,3\nMin,,1,2,3\nMax,,1,2,3\n", "below the data: row 6 "),
+    "subtotal": (CLEAN.replace("7.25\n", "7.25\nSubtotal,,2230.5,3,19.75\n"), "among the data: row 4 "),
     "note": (CLEAN + "\nSource: the lab,,,,\n", "row 7 "),
     "code fence": (f"```csv\n{CLEAN}```\n", "Skipped"),
     "workbook title": (workbook(data=[["Fatigue tests"], [], *CELLS]), "row 1 "),
@@ -213,3 +216,8 @@ def test_long_files_agree_with_pandas(read, rows):
     frame = pd.DataFrame(np.random.default_rng(rows).normal(size=(rows, 3)), columns=list("abc"))
     for options in ({}, {"sep": ";", "decimal": ","}):
         np.testing.assert_array_equal(read(frame.to_csv(index=False, **options)), frame)
+
+
+@pytest.mark.parametrize("last", ["Max,9", "\nDi,9"])
+def test_a_last_row_that_only_resembles_a_summary_is_data(read, last):
+    assert len(read(f"name,age\nAl,1\nBo,2\nCy,4\n{last}\n")) == 4
