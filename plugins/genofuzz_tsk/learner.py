@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from genofuzz_tsk.risk import InsensitiveRisk
 
 LONG_TABLE = 50_000
-"""With this many rows, the passes over all of them take much of the time, and the search is halved."""
+"""With this many rows, the passes over all of them take much of the time, and the search is cut short."""
 
 
 @dataclass
@@ -28,7 +28,7 @@ class TSKLearner(Options, gf.Learner["InsensitiveRisk"]):
         if self.clusters is not None:
             return {"population": 2, "generations": 0, "elites": 1, "tournament": 1}
         # An evaluation tunes its tree, so a small population that lives long goes furthest.
-        generations = 60 if len(data) < LONG_TABLE else 30
+        generations = 80 if len(data) < LONG_TABLE else 30
         return {
             "population": 6,
             "generations": generations,
