@@ -33,12 +33,16 @@ class Probe:
     def premise(self) -> gf.Array:
         return self.clause.applies(self.points)
 
+    @cached_property
+    def inside(self) -> gf.Array:
+        return self.clause.inside(self.points, self.domain)
+
     def degrees(self, quantities: gf.Array) -> gf.Array:
         return self.implication.degree(self.premise, self.clause.conclusion.membership(quantities))
 
     def of_model(self, model: SplineModel) -> gf.Array:
         """The degree at each point."""
-        stencil = self.clause.quantity.stencil(self.points, self.domain)
+        stencil = self.clause.quantity.stencil(self.inside, self.domain)
         return self.degrees(np.sum([weight * model(points) for weight, points in stencil], axis=0))
 
     def at(self, points: gf.Array) -> Probe:
@@ -47,7 +51,7 @@ class Probe:
     def design(self, basis: Basis) -> gf.Array:
         quantity = self.clause.quantity
         terms = [
-            w * basis.at(moved(self.points, pins), quantity.input, quantity.derivative) for w, pins in quantity.terms
+            w * basis.at(moved(self.inside, pins), quantity.input, quantity.derivative) for w, pins in quantity.terms
         ]
         return np.asarray(np.sum(terms, axis=0))
 

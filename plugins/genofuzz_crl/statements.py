@@ -46,12 +46,16 @@ class Quantity:
         """The quantity for a model that is 1 everywhere."""
         return 0.0 if self.derivative else sum(weight for weight, _ in self.terms)
 
+    def step(self, domain: Box) -> float:
+        """Of a derivative's finite differences."""
+        return float(domain.high[self.input] - domain.low[self.input]) * (1e-6, 1e-4)[self.derivative - 1]
+
     def stencil(self, points: gf.Array, domain: Box) -> list[tuple[float, gf.Array]]:
         """Weights and moved copies of `points`: the weighted sum of the model there is the quantity."""
         if not self.derivative:
             return [(weight, moved(points, pins)) for weight, pins in self.terms]
         low, high = domain.low[self.input], domain.high[self.input]
-        step = (high - low) * (1e-6, 1e-4)[self.derivative - 1]
+        step = self.step(domain)
         centre = np.clip(points[:, self.input], low + step, high - step)
         weights = ({-1: -0.5, 1: 0.5}, {-1: 1.0, 0: -2.0, 1: 1.0})[self.derivative - 1]
         return [
@@ -115,6 +119,15 @@ class Clause:
     def applies(self, points: gf.Array) -> gf.Array:
         """The premise's degree at each point."""
         return reduce(np.minimum, (s.membership(points[:, input]) for input, s in self.premise), np.ones(len(points)))
+
+    def inside(self, points: gf.Array, domain: Box) -> gf.Array:
+        """Where to read the quantity. A derivative may jump at a sharp premise's edge, so it is read just within."""
+        j = self.quantity.input
+        if not (sharp := [fuzzy for input, fuzzy in self.premise if input == j and not fuzzy.spread]):
+            return points
+        margin = 2 * self.quantity.step(domain)
+        low, high = max(fuzzy.low for fuzzy in sharp) + margin, min(fuzzy.high for fuzzy in sharp) - margin
+        return moved(points, ((j, np.clip(points[:, j], low, high)),)) if low < high else points
 
     def marks(self, input: int, domain: Box) -> list[float]:
         """The values of an input, strictly inside the domain, at which the clause starts, ends or compares."""
