@@ -1,11 +1,12 @@
 """The paper's interactive learning: what each statement costs, what opposes it, and what another λ would give.
 
-All of it comes from solving the winner's structure again with other demands.
+All of it comes from solving the winner's structure, and one grown with no knowledge, again with other demands.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from genofuzz_crl.compromise import Demands
 from genofuzz_crl.constraints import OwnConstraint
 from genofuzz_crl.degrees import weakest
 from genofuzz_crl.fitness import PenalizedRisk
-from genofuzz_crl.layout import FIRST_VARIANCES
+from genofuzz_crl.layout import FIRST_VARIANCES, Structure
 from genofuzz_crl.model import SplineModel
 from genofuzz_crl.solver import Solution
 from genofuzz_crl.statements import Statement
@@ -24,6 +25,8 @@ from genofuzz_crl.verdicts import PathStep, Verdict
 _PATH = (0.0, 0.03, 0.1, 0.3, 1.0, 10.0)
 """Multiples of λ."""
 _INSISTING = 1e9
+_CLEARLY = 5.0
+"""The nats by which another structure must beat the winner's, so that chance is not charged to a statement."""
 
 
 class Audit:
@@ -40,6 +43,7 @@ class Audit:
         variances = np.vstack([structure.variances, *[FIRST_VARIANCES] * len(added)])
         self.structure = replace(structure, grids=(*structure.grids, *added), variances=variances)
         self.loose = replace(self.structure, variances=np.maximum(variances, 100.0))
+        self.unaided = [fitness.genotype.structure(own) for own in fitness.unaided()] if self.items else []
 
     def verdicts(self) -> list[Verdict]:
         if not self.items:
@@ -50,11 +54,12 @@ class Audit:
         verdicts = []
         for item in self.items:
             degree, where = found.get(id(item), (1.0, ""))
-            free, bound = self._errors(self._solved(self._without([item]))), self._errors(whole)
+            freed, rivals = self._freed(self._without([item]))
+            free, bound = self._errors(freed), self._errors(self._solved(self.demands, rivals) if rivals else whole)
             cost = self._rise(free, bound)
             if degree < 0.9:
                 alone = self._without([rival for rival in self.weighed if rival is not item])
-                bound = self._errors(self._solved(replace(alone, weight=_INSISTING)))
+                bound = self._errors(self._solved(replace(alone, weight=_INSISTING), rivals))
             rise = self._rise(free, bound)
             opposed = rise > 0.02 and self.rows.weight.sum() * math.log1p(rise) > 12
             worst = np.argsort(self.rows.weight * (free - bound).round(9), kind="stable")[: 5 * (opposed or rise > 0.1)]
@@ -70,7 +75,8 @@ class Audit:
             return []
         share = 1.0 if self.solver.paper_risk else float(self.rows.weight.sum() / self.data.weight.sum())
         weights = [self.typical_weight * multiple for multiple in _PATH]
-        solutions = [self._solved(replace(self.demands, weight=weight * share), thorough=True) for weight in weights]
+        _, rivals = self._freed(replace(self.demands, weight=0.0))
+        solutions = [self._solved(replace(self.demands, weight=own * share), rivals, thorough=True) for own in weights]
         pool = [(own, [degree for degree, _ in self._degrees(own.model)]) for own in solutions if own]
         conjunction, steps = self.demands.conjunction, []
         for weight in weights if pool else ():
@@ -93,9 +99,18 @@ class Audit:
         alone, others = reached(item), [own for own in self.items if own is not item]
         return [{id(item), id(own)} for own in others if reached(item, own) < alone + reached(own) - 0.15]
 
-    def _solved(self, demands: Demands, thorough: bool = False) -> Solution | None:
+    def _freed(self, demands: Demands) -> tuple[Solution | None, list[Structure]]:
+        """The best model under lighter demands, and its structure if that is one that the knowledge kept out."""
+        own = self._solved(demands)
+        margin = 0.0 if self.solver.paper_risk else _CLEARLY
+        for structure in self.unaided:
+            if (found := self.solver.solve(structure, demands, 3)) and (not own or found.score < own.score - margin):
+                return found, [structure]
+        return own, []
+
+    def _solved(self, demands: Demands, rivals: Sequence[Structure] = (), thorough: bool = False) -> Solution | None:
         """From the winner's variances and from loose ones, since a stiff model never learns what it is missing."""
-        found = [self.solver.solve(start, demands, 3, thorough) for start in (self.structure, self.loose)]
+        found = [self.solver.solve(start, demands, 3, thorough) for start in (self.structure, self.loose, *rivals)]
         return min(filter(None, found), key=lambda solution: solution.score, default=None)
 
     def _without(self, dropped: list[object]) -> Demands:

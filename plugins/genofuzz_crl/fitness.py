@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 from random import Random
 from typing import Any
 
@@ -50,6 +51,7 @@ class PenalizedRisk:
         """Refuse a grammar that lacks our labels, is too large, or cannot keep the guarantees."""
         self.genotype = genotype_for(schema, self.solver.workshop, self.knowledge)
         self.moves = Moves(self.genotype) if self.genotype.is_sum else None
+        self._unaided = Memo[list[gf.Node]](1)
         sprouts = Nursery(self, self.moves).sprouts() if self.moves else []
         if any(map(self.solution, sprouts)):
             return
@@ -64,7 +66,21 @@ class PenalizedRisk:
 
     @one_thread()
     def seeds(self, schema: gf.Schema) -> list[gf.Node]:
-        return Nursery(self, self.moves).grow() if self.moves else []
+        rivals = self.unaided() if self.demands.probes else []
+        return Nursery(self, self.moves).grow(rivals) if self.moves else []
+
+    @one_thread()
+    def unaided(self) -> list[gf.Node]:
+        """The best tree grown with no knowledge, if the grammar lets us grow one.
+
+        Under a false statement no single step toward the truth pays, so the search alone never finds what opposes it.
+        """
+        if not self.moves:
+            return []
+        free = copy(self)
+        free.knowledge, free.own = self.knowledge.without(self.knowledge.statements), []
+        free.demands = Demands(free.knowledge, [], [], 0.0, math.fsum)
+        return self._unaided.get((), Nursery(free, self.moves).grow)[:1]
 
     def mutate(self, tree: gf.Node, rng: Random, operators: gf.Operators) -> gf.Node:
         """Mostly a move that is likely to pay, and otherwise the grammar's own mutation, which can reach any tree."""

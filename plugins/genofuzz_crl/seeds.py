@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import genofuzz as gf
@@ -46,8 +47,8 @@ class Nursery:
             trees = [moves.with_grids(root, [moves.grid(inputs, 3, 2)]) for inputs in choices]
         return [tree for tree in dict.fromkeys(trees) if tree is not None]
 
-    def grow(self) -> list[gf.Node]:
-        """The best of the trees along the way."""
+    def grow(self, outsiders: Sequence[gf.Node] = ()) -> list[gf.Node]:
+        """The best of the trees along the way. One of the `outsiders` that beats them all is grown further."""
         for tree in self.sprouts():
             self._consider(tree, tunings=3)
         if not self.grown:
@@ -67,6 +68,10 @@ class Nursery:
         self.best, self.tree = min(rivals, key=lambda rival: round(rival[0].score, 6))
         for step in (self._refine, self._reshape, self._add, self._refine):
             step()
+        for tree in outsiders:
+            if self._consider(tree, tunings=3):
+                self._add()
+                self._refine()
         return sorted(self.grown, key=self.grown.__getitem__)[:16]
 
     def _add(self, widest: int = 3) -> None:
