@@ -10,6 +10,7 @@ import numpy as np
 import genofuzz as gf
 from genofuzz_tsk import kernels
 from genofuzz_tsk.antecedents import Matrix
+from genofuzz_tsk.interior import interior_point
 from genofuzz_tsk.problem import Problem, Solution
 
 
@@ -67,6 +68,9 @@ class Incremental:
         residual = rows.y - design @ found.coef
         slack = rows.weight @ np.maximum(np.abs(residual) - problem.epsilon, 0) - rows.multiplier @ residual
         gap = slack + problem.epsilon * np.abs(rows.multiplier).sum()
+        imbalance = rows.multiplier @ design - problem.tau * problem.penalized * found.coef
+        gap += np.square(imbalance[problem.penalized]).sum() / (2 * problem.tau)
+        gap += abs(imbalance[self._free] * found.coef[self._free])
         return replace(found, converged=self._converged and gap <= 1e-7 * found.objective + 1e3 * problem.rounding)
 
     @property
@@ -107,6 +111,9 @@ def incremental(problem: Problem) -> Solution:
     order = np.random.default_rng(0).permutation(len(problem.y))
     shuffled = replace(problem, design=problem.design[order], y=problem.y[order], weight=problem.weight[order])
     found = Incremental(shuffled).solution()
+    if not found.converged:
+        # The path works in the design's own coordinates, where very unequal columns can defeat it.
+        return interior_point(problem)
     assert found.multipliers is not None
     return replace(found, multipliers=found.multipliers[np.argsort(order)])
 

@@ -81,6 +81,23 @@ def test_reaches_the_optimum_of_awkward_problems(method):
         assert solution.objective <= close_to(optimum(problem), problem, TOLERANCES[method]), seed
 
 
+def test_incremental_notices_a_path_gone_astray_and_still_reaches_the_optimum():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=(80, 4)) @ [1, 2, 0, -1] + 0.3 * rng.normal(size=80)
+    design = np.c_[np.ones(80), np.vander(np.linspace(1990, 2020, 80), 5)[:, :-1]]
+    problem = Problem(design, y, np.ones(80), 0.05, 0.2, np.arange(5) > 0)
+    best = close_to(run(problem, "iterative").objective, problem, 1e-6)
+    path, solution = Incremental(problem).solution(), run(problem, "incremental")
+    assert path.objective <= best or not path.converged
+    assert solution.converged
+    assert solution.objective <= best
+
+
+def test_the_path_needs_no_help_on_a_design_of_unit_scale():
+    for seed in range(0, 135, len(SCALES)):
+        assert Incremental(awkward_problem(seed)).solution().converged, seed
+
+
 @pytest.mark.parametrize("method", ["interior-point", "iterative"])
 @pytest.mark.parametrize(("tau", "free"), [(0.0, 1), (0.5, 4), (0.5, 0)])
 def test_batch_methods_take_any_mask_and_no_penalty(method, tau, free):
