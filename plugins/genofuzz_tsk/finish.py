@@ -50,7 +50,21 @@ def finish(risk: InsensitiveRisk, tree: gf.Node) -> TSKPredictor:
     memory = Memory(consequents, options.method, data.X, data.y, data.weight, gross)
     cover = fit.firing @ fit.sample.weight / fit.sample.count
     marks = {int(j): landmarks(part.X[:, j], part.weight) for j in np.unique(fit.base.antecedents.input)}
-    return TSKPredictor(data.encoding, memory.system(coef), cover, marks, fit.base.epsilon, consequents.epsilon, memory)
+    system, noise = memory.system(coef), fit.base.epsilon
+    return TSKPredictor(data.encoding, system, cover, marks, _places(fit), noise, consequents.epsilon, memory)
+
+
+def _places(fit: Fit) -> list[list[float]]:
+    """For each condition, its input's median over the rows that its rule covers. The centre may lie far from any."""
+    inputs = fit.sample.inputs
+    orders = {int(j): np.argsort(inputs[j]) for j in np.unique(fit.base.antecedents.input)}
+
+    def median(j: int, weight: Matrix) -> float:
+        below = np.cumsum(weight[orders[j]])
+        return float(inputs[j, orders[j][np.searchsorted(below, below[-1] / 2)]])
+
+    covered = zip(fit.base.antecedents.premises(), fit.firing * fit.sample.weight, strict=True)
+    return [[median(condition.input, weight) for condition in premise] for premise, weight in covered]
 
 
 def _polished(risk: InsensitiveRisk, tree: gf.Node) -> Fit:
@@ -72,6 +86,11 @@ def _clustered(risk: InsensitiveRisk, clusters: int) -> Fit:
             "Use fewer, or leave out `clusters` so that the search picks the inputs."
         )
     sample = Sample.of(risk.data, TRIAL_ROWS, robust=risk.sample.robust, dtype=np.float64)
+    if clusters > (distinct := len(np.unique(sample.inputs.T, axis=0))):
+        raise gf.GenofuzzError(
+            f"clusters={clusters} needs as many distinct rows of inputs, but there are only {distinct} to fit on, "
+            f"not counting any that are held out. Use at most {distinct}, or leave out `clusters`."
+        )
     return settled(sample, clustered(sample.inputs.T, sample.weight, clusters), np.arange(inputs))
 
 

@@ -24,9 +24,11 @@ LABELS = {
 
 class Genome:
     def __init__(self, schema: gf.Schema, inputs: int) -> None:
-        schema.require(LABELS, by="the TSK fitness", inputs=inputs)
+        self._constant = "Term" not in schema.labels or schema.counts("Terms", "Term")[1] == 0
+        labels = {label: names for label, names in LABELS.items() if label != "Term" or not self._constant}
+        schema.require(labels, by="the TSK fitness", inputs=inputs)
         self.schema = schema
-        self._variables = {name: schema.variable(label, name) for label, names in LABELS.items() for name in names}
+        self._variables = {name: schema.variable(label, name) for label, names in labels.items() for name in names}
         for variable in self._variables.values():
             _check(variable, inputs)
 
@@ -36,7 +38,8 @@ class Genome:
             raise gf.GenofuzzError(
                 "The TSK fitness needs one Model and at least one Rule in every tree of the grammar."
             )
-        terms = {node["Input"]: (node["Common"], node["Local"]) for node in tree.find("Term")}
+        nodes = () if self._constant else tree.find("Term")
+        terms = {node["Input"]: (node["Common"], node["Local"]) for node in nodes}
         common, local = np.array([*terms.values()], dtype=np.float64).reshape(-1, 2).T
         premises = [[Condition(c["Input"], c["Center"], c["Width"]) for c in rule.find("Condition")] for rule in rules]
         used = np.array([*terms], dtype=np.intp)
@@ -71,11 +74,19 @@ class Genome:
             limited("Center", lambda b: b.antecedents.center),
             limited("Width", lambda b: b.antecedents.width),
         )
+        if self._constant:
+            terms, common, local = base.terms[:0], base.common[:0], base.local[:0]
+        else:
+            terms, common, local = (
+                base.terms,
+                limited("Common", lambda b: b.common),
+                limited("Local", lambda b: b.local),
+            )
         return RuleBase(
             replace(base.antecedents, center=center, width=width),
-            base.terms,
-            limited("Common", lambda b: b.common),
-            limited("Local", lambda b: b.local),
+            terms,
+            common,
+            local,
             float(limited("Tau", lambda b: b.tau)),
             float(limited("Epsilon", lambda b: b.epsilon)),
         )

@@ -26,6 +26,8 @@ class TSKPredictor(gf.Predictor):
     """Each rule's share of the training rows."""
     marks: Mapping[int, Sequence[float]]
     """What the words mean for each input that has a condition."""
+    places: Sequence[Sequence[float]]
+    """For each rule and each of its conditions, where along that input the rule acts. This picks the word."""
     noise: float
     epsilon: float
     memory: Memory | None
@@ -39,7 +41,7 @@ class TSKPredictor(gf.Predictor):
         return self.system.predict(X)
 
     def rules(self) -> list[wording.Rule]:
-        return wording.rules(self.system, self.encoding, self.cover.tolist(), self.marks)
+        return wording.rules(self.system, self.encoding, self.cover.tolist(), self.marks, self.places, self.noise)
 
     def notes(self) -> list[str]:
         target = self.encoding.target
@@ -81,10 +83,15 @@ class TSKPredictor(gf.Predictor):
 
     def state(self, keep_rows: bool) -> dict[str, Any]:
         system = self.system
-        parts = zip(system.antecedents.premises(), system.lines.T.tolist(), self.cover.tolist(), strict=True)
+        parts = zip(
+            system.antecedents.premises(), system.lines.T.tolist(), self.cover.tolist(), self.places, strict=True
+        )
         return {
             "terms": system.terms.tolist(),
-            "rules": [{"if": list(map(list, premise)), "then": line, "share": share} for premise, line, share in parts],
+            "rules": [
+                {"if": list(map(list, premise)), "then": line, "share": share, "at": list(places)}
+                for premise, line, share, places in parts
+            ],
             "limits": system.limits and list(system.limits),
             "words": {str(j): list(marks) for j, marks in self.marks.items()},
             "noise": self.noise,
@@ -99,11 +106,12 @@ class TSKPredictor(gf.Predictor):
         marks = {
             j: np.array(state["words"][str(j)], float).reshape(5).tolist() for j in system.antecedents.input.tolist()
         }
+        places = [_places(rule) for rule in state["rules"]]
         if state["rows"] is not None:
             from genofuzz_tsk.online import Memory
 
             memory = Memory.load(state["rows"], system, float(state["epsilon"]))
-        return cls(encoding, system, cover, marks, float(state["noise"]), float(state["epsilon"]), memory)
+        return cls(encoding, system, cover, marks, places, float(state["noise"]), float(state["epsilon"]), memory)
 
     def _memory(self) -> Memory:
         if self.memory is None:
@@ -112,6 +120,12 @@ class TSKPredictor(gf.Predictor):
                 "Fit it again, and use save(path, keep_rows=True)."
             )
         return self.memory
+
+
+def _places(rule: Mapping[str, Any]) -> list[float]:
+    """A file without them takes its words from the centres."""
+    centers = [center for _, center, _ in rule["if"]]
+    return [float(place) for place, _ in zip(rule.get("at", centers), centers, strict=True)]
 
 
 def _system(state: Mapping[str, Any], inputs: int) -> System:

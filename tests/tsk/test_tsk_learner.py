@@ -176,6 +176,23 @@ def test_an_edited_grammar_changes_the_search(tmp_path, old, new, holds):
     assert holds(quick(grammar=tmp_path / "my.gt").fit(*table(150)).rules_)
 
 
+@pytest.mark.filterwarnings("ignore:.*never reached")
+@pytest.mark.parametrize("last", ['conjunction\\("Terms"', 'constraint\\("Term"'])
+def test_a_grammar_without_terms_gives_constant_consequents(tmp_path, last):
+    text = re.sub(rf'node\("Terms".*?{last}.*?\)', 'node("Terms", 0, 0, empty)', GRAMMAR, count=1, flags=re.S)
+    (tmp_path / "my.gt").write_text(text, encoding="utf-8")
+    model = quick(grammar=tmp_path / "my.gt", generations=10).fit(*table())
+    assert not any(rule.slopes for rule in model.rules_)
+    assert error(model) < 0.3  # The best line's is 0.87.
+
+
+@pytest.mark.parametrize("repeats", [1, 10])
+def test_more_clusters_than_distinct_rows_are_refused(repeats):
+    X, y = table(6)
+    with pytest.raises(gf.GenofuzzError, match="clusters=9 needs as many distinct rows"):
+        quick(clusters=9).fit(X.repeat(repeats, axis=0), y.repeat(repeats))
+
+
 @pytest.mark.parametrize(
     ("text", "inputs", "message"),
     [

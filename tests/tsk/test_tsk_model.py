@@ -14,7 +14,7 @@ import pytest
 
 import genofuzz as gf
 from genofuzz_fuzzy.insensitive import insensitive_loss, reweighted
-from genofuzz_fuzzy.words import landmarks
+from genofuzz_fuzzy.words import WORDS, landmarks
 from genofuzz_tsk import TSKLearner, solve
 
 
@@ -42,6 +42,12 @@ def mixed():
     return gf.fit(TSKLearner(), X, y, seed=0, generations=6), X
 
 
+def evaluated(line, X):
+    """The value of a printed THEN part."""
+    line = re.sub(r"\[(\w+) is true\]", r"\1", line).replace("·", "*")
+    return np.zeros(len(X)) + eval(re.sub("|".join(map(re.escape, X)), lambda name: f"X[{name[0]!r}].values", line))
+
+
 def test_the_printed_rules_are_the_model(fitted):
     model, X, _ = fitted
     firing, outputs = [], []
@@ -49,11 +55,48 @@ def test_the_printed_rules_are_the_model(fitted):
         premise, line = re.fullmatch(r"IF (.*) THEN power = (.*)  \[\d+% of rows\]", rule).groups()
         sets = re.findall(r"(?:^|AND )(.+?) is [a-z ]+ \(about (\S+) ± (\S+)\)", premise)
         firing.append(np.exp(-sum(((X[name] - float(c)) / float(s)) ** 2 / 2 for name, c, s in sets) + 0 * X["year"]))
-        terms = re.findall(r" ([+-]) (\S+)·(.+?)(?= [+-] |$)", line)
-        outputs.append(float(line.split()[0]) + sum(float(sign + size) * X[name] for sign, size, name in terms))
+        outputs.append(evaluated(line, X))
     assert np.average(outputs, axis=0, weights=firing) == pytest.approx(model.predict(X), abs=0.3)
     assert sum(rule.share for rule in model.rules_) == pytest.approx(1)
     assert re.search("year is (very )?low", str(model.rules_))
+
+
+@pytest.mark.parametrize("offset", [1e5, -3e13])
+def test_a_printed_line_is_short_and_right_with_an_offset_and_a_boolean(offset):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"P": offset + rng.normal(size=200), "ok": rng.random(200) > 0.5})
+    y = 2 * (X["P"] - offset) + 3 * X["ok"] + rng.normal(0, 0.1, 200)
+    model = gf.fit(TSKLearner(clusters=1), X, y, seed=0)
+    (rule,) = model.rules_
+    assert len(rule.slopes) == 3
+    assert rule.conclusion.count("ok") == 1
+    assert f"(P {'-' if offset > 0 else '+'} {abs(offset):.0f})" in rule.conclusion
+    assert evaluated(rule.conclusion.partition(" = ")[2], X) == pytest.approx(model.predict(X), abs=0.02)
+
+
+def test_a_negligible_term_is_not_printed():
+    X, _ = table(100, 0)
+    (rule,) = gf.fit(TSKLearner(clusters=1), X, 2 * X["year"], seed=0).rules_
+    assert "idle" in rule.slopes
+    assert rule.conclusion.count("·") == 1
+
+
+def test_a_short_time_is_not_printed_in_days():
+    seconds = np.arange(100.0)
+    X = pd.DataFrame({"t": pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, "s")})
+    (rule,) = gf.fit(TSKLearner(clusters=1), X, 3 * seconds, seed=0).rules_
+    assert "± 28.9 seconds" in str(rule)
+    start, origin = re.search(r"= (\S+) \+ 3·\(seconds from 2024-01-01 00:00:(\d+) to t\)", str(rule)).groups()
+    assert float(start) == pytest.approx(3 * int(origin), abs=0.1)
+
+
+def test_a_word_says_where_its_rule_acts(fitted):
+    model, X, _ = fitted
+    for rule, strength in zip(model.rules_, np.asarray(model.explain(X).strength).T, strict=True):
+        for condition in rule.conditions:
+            column = X[condition.input].to_numpy()
+            median = np.quantile(column, 0.5, weights=strength, method="inverted_cdf")
+            assert f" is {WORDS[np.abs(landmarks(column) - median).argmin()]} (" in condition.text
 
 
 def test_categories_and_gaps_appear_by_name(mixed):
