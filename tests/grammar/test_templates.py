@@ -1,4 +1,5 @@
 import pytest
+from lark import Lark
 
 import genofuzz as gf
 from genofuzz.grammar import syntax
@@ -107,9 +108,6 @@ def test_files_as_windows_saves_them(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "starts"), [("template", ["template", "bounds"]), ("tree_text", []), ("bnf", [])])
-def test_the_lark_grammars_have_no_conflicts(name, starts, caplog):
-    from lark import Lark
-
-    with caplog.at_level("DEBUG", logger="lark"):
-        Lark(syntax.parser(name, *starts).source_grammar, parser="lalr", start=starts or "start", debug=True)
-    assert "conflict" not in caplog.text.lower()
+def test_the_lark_grammars_have_no_conflicts(name, starts):
+    text = syntax.parser(name, *starts).source_grammar
+    assert Lark(text, parser="lalr", start=starts or "start", strict=True).rules
