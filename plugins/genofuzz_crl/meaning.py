@@ -60,6 +60,8 @@ class _Reader:
                 raise line.error(condition, "This condition and an earlier one cannot both hold. Drop or change one.")
         self.words.target(line, next(child for child in claim.children if isinstance(child, Tree)))
         clauses = [replace(own, premise=premise + own.premise) for own in getattr(self, f"_{claim.data}")(line, claim)]
+        for condition in line.tree.find_data("condition"):
+            self._refuse_senseless(line, condition, clauses)
         clauses = [clause for clause in clauses if not clause.region(self.domain, _REACHED).empty]
         if not clauses:
             raise line.error(claim, "This leaves no part of the domain to speak of. Narrow the ±, or widen the range.")
@@ -80,6 +82,20 @@ class _Reader:
                 )
         return sets
 
+    def _refuse_senseless(self, line: Line, condition: Phrase, clauses: list[Clause]) -> None:
+        """Refuse a condition that the claim would ignore, or that leaves the claim nothing to speak of."""
+        (j, _), *others = self.words.condition(line, *condition.children)
+        column = self.features[j].column
+        for quantity in (clause.quantity for clause in clauses):
+            if all(j in dict(pins) for _, pins in quantity.terms):
+                message = (
+                    f"Both points set '{column}', so this condition has no effect. Drop it, or name another input."
+                )
+                raise line.error(condition, message)
+            if quantity.input == j and others:  # Only `is missing` gives a number more than one set.
+                message = f"Where '{column}' is missing it has no value to vary. Drop this, or name another input."
+                raise line.error(condition, message)
+
     def _with_flank(self, clause: Clause) -> Clause:
         if clause.conclusion.spread:
             return clause
@@ -90,7 +106,7 @@ class _Reader:
 
     def _signs(self, line: Line, claim: Phrase, derivative: int) -> list[Clause]:
         _, verb, names = claim.children
-        sign = _RISES if verb.type in ("INCREASES", "CONVEX") else _FALLS
+        sign = _RISES if verb.type in ("INCREASES", "RISES", "CONVEX") else _FALLS
         return [Clause((), Quantity(derivative, self.words.input(line, name)), sign) for name in names.children]
 
     def _direction(self, line: Line, claim: Phrase) -> list[Clause]:

@@ -19,6 +19,33 @@ Phrase: TypeAlias = Any
 """A part of a parse tree, whose children are tokens, phrases or None as knowledge.lark gives them."""
 
 _DESCRIPTIONS = {"NUMBER": "a number", "WORD": "a name", "_PLUS_MINUS": "'±'", "$END": "the end of the line"}
+_UNLISTED = {"DOT", "SLOPE", "CURVATURE", "RISES", "FALLS"}
+
+# For a common phrasing, a pattern with ¦ where reading stopped, and the form to use.
+_REPHRASINGS = {
+    r"\bis\s+not\s*¦|\bis\s+¦not\b|¦(!=|≠)": (
+        "There is no 'not'. Write a line for each other category, or use 'above' or 'below' for a number."
+    ),
+    r"¦(does\s+not|doesn.t)\s+depend": "For no effect, write: slope of y in x is 0",
+    r"¦(does\s+not|doesn.t|never)\s+(in|de)crease": "Write 'increases with' or 'decreases with'. Neither is strict.",
+    r"\bis\s+never\s*¦": "Write a bound, as in: y is at least 0",
+    r"\d\s*¦(and|but)\s+(is\s+)?(at\s+(least|most)|above|below|less|greater|more|[<>≤≥])": (
+        "Write two limits as in: y is between 0 and 100"
+    ),
+    r"\)[^()]*\d\s*¦(±|\+/?-|\.?\s*(#|$))": "For the value at one point, write as in: if x is 5 then y is above 3",
+    r"\).*\)\s*¦[-+−]": "A comparison takes a factor, as in '1.1 * y at (...)', but nothing added.",
+    r"\S\s+¦(if|when|where)\b|^\s*when\s+¦": "Put the condition first: if ... then ...",
+    r"(in|de)creasing\s*¦|creases\s+¦(as|in)\b|¦(grows|drops|declines|goes)\b": (
+        "Write a direction as in: y increases with x"
+    ),
+    r"\bis\s+(after|before)\s*¦": "Write 'above' for after, and 'below' for before.",
+    r"\bis\s+very\s*¦": "There is no 'very'. Write 'low', 'high' or a number, or add a word with a 'define' line.",
+    r"\bpeaks\b.*¦between\b": "Write the middle and a width, as in: y peaks at x about 6.5 ± 0.5",
+    r"\d\s*¦[%°]": "Numbers are in the data's own units, with no unit after them.",
+    r"\bthe\s+¦": "Leave out 'the'.",
+    r"¦with\s+respect\b": "Write it as in: slope of y in x is at most 2",
+    r"^[^(]*¦=": "Write 'is' for '='.",
+}
 
 
 @dataclass(frozen=True)
@@ -101,7 +128,7 @@ def _check_numbers(line: Line) -> None:
 def _syntax_error(source: gf.Source, offset: int, text: str, error: UnexpectedInput) -> gf.LocatedError:
     ended = getattr(getattr(error, "token", None), "type", None) == "$END"
     column = len(text.partition("#")[0].rstrip()) if ended else error.pos_in_stream or 0
-    accepted = error.interactive_parser.accepts() - {"DOT", "SLOPE", "CURVATURE"}  # type: ignore[no-untyped-call]
+    accepted = error.interactive_parser.accepts() - _UNLISTED  # type: ignore[no-untyped-call]
     patterns = {terminal.name: terminal.pattern for terminal in _parser().terminals}
     words = sorted(patterns[name].value for name in accepted if isinstance(patterns.get(name), PatternStr))
     expected = [f"'{word}'" for word in words] + [_DESCRIPTIONS[name] for name in _DESCRIPTIONS if name in accepted]
@@ -118,10 +145,16 @@ def _advice(text: str, column: int, words: list[str]) -> str:
         return "Close the quote."
     if re.match(r"or\b", after, re.IGNORECASE):
         return "Write each alternative as a statement of its own."
+    for pattern, advice in _REPHRASINGS.items():
+        if re.search(pattern, f"{before[-200:]}¦{after[:200]}", re.IGNORECASE):
+            return advice
     if not (word := re.match(r"[^\W\d]+", after)):
         return "Quote a name that holds other signs than letters, digits and _." if after.strip() else ""
     if (nearest := gf.suggest(word[0], words)).startswith("Did"):
         return nearest
     if re.search(r"\d\s*$", before) and not re.search(r"[^\W\d]\w*\s*$", before):
         return "Numbers are in the data's own units, with no unit after them."
-    return 'Quote a name that holds spaces, as in "fly ash".'
+    last = re.search(r"(\w+)\s+$", before[-200:])
+    keywords = {terminal.pattern.value for terminal in _parser().terminals}
+    follows_name = last and last[1].casefold() not in keywords
+    return 'Quote a name that holds spaces, as in "fly ash".' if follows_name else ""

@@ -62,6 +62,28 @@ def test_each_form_is_a_guarantee_or_is_weighed(data, text, sharp, clauses):
     assert (statement.sharp, len(statement.clauses)) == (sharp, clauses)
 
 
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("y >= 0", "y is at least 0"),
+        ("if age>20 and water ≤ 150 ± 5 then y<-1", "if age is above 20 and water is below 150 ± 5 then y is below -1"),
+        ("if age is less than 20 then y is Greater than 5", "if age is below 20 then y is above 5"),
+        ("slope of y in age <= 2", "slope of y in age is at most 2"),
+        ("y at (age = 7) < 2 * y at (age = 28)", "y at (age = 7) is below 2 * y at (age = 28)"),
+        ("y at (age = 7) is higher than y at (age = 28)", "y at (age = 7) is above y at (age = 28)"),
+        ("y rises with age\ny falls with water", "y increases with age\ny decreases with water"),
+        ("define lower as below 9\ny is lower", "y is below 9"),
+    ],
+)
+def test_other_phrasings_mean_the_same(data, text, plain):
+    assert read(text, data).clauses == read(plain, data).clauses
+
+
+def test_a_premise_may_name_what_the_claim_leaves_free(data):
+    text = "if water is missing then y increases with age\nif water > 150 then y at (age = 7) < y at (age = 28)"
+    assert len(read(text, data).guarantees) == 2
+
+
 def test_sets_are_gaussians_in_the_datas_units(data):
     (clause,) = read("if age is above 28 ± 4 then strength is between 30 and 40 ± 5", data).clauses
     age, strength = data.encoding.features[0], data.encoding.target
@@ -91,6 +113,18 @@ def test_words_stay_apart_on_a_column_that_is_mostly_one_value(data):
         ("strength is at least 5 MPa", 1, 24, "no unit"),
         ("strength is between 9 and 1", 1, 21, "smaller one first"),
         ("strength is about 9 ± 0", 1, 23, "above 0"),
+        ("if age is above 20 then strength at (age = 5) is above strength at (age = 9)", 1, 4, "has no effect"),
+        ("if origin is USA then y at (origin = USA) is above y at (origin = Japan)", 1, 4, "has no effect"),
+        ("if water is missing then strength increases with age and water", 1, 4, "no value to vary"),
+        ("if age is 9 and water is missing then strength peaks at water about 150", 1, 17, "no value to vary"),
+        ('if origin is not "USA" then strength is high', 1, 18, "each other category"),
+        ("strength is at least 0 and at most 100", 1, 24, "between 0 and 100"),
+        ("strength at (age = 5) is above 3", 1, 33, "if x is 5 then"),
+        ("strength increases with age if water is high", 1, 29, "condition first"),
+        ("strength is increasing in age", 1, 24, "increases with x"),
+        ("strength does not depend on age", 1, 10, "slope of y in x is 0"),
+        ("if made is after 2020-06-01 then strength is high", 1, 18, "'above' for after"),
+        ("strength is about 20 ± 10%", 1, 26, "no unit"),
         ("strength is", 1, 12, "ends too soon"),
         ('if origin is "Japn" then strength is high', 1, 14, "Did you mean 'Japan'"),
         ("if age is hihg then strength is high", 1, 11, "Did you mean 'high'"),
