@@ -32,11 +32,19 @@ def check(space: Space, source: Source) -> list[str]:
         _check_constraint(space, constraint, source)
     if space.constraints:
         _find_witness(space, source)
+    return [str(source.error(offset, message)) for offset, message in _idle_parts(space).items()]
+
+
+def _idle_parts(space: Space) -> dict[int, str]:
+    """What the grammar says to no effect, by where it says it."""
     reachable = space.reachable()
-    unreachable = {
-        kind.offset: kind for kind in space.kinds if kind not in reachable and not (kind.parts and kind.variables)
-    }
-    return [str(source.error(at, f"{_name(kind)} is never reached from the root.")) for at, kind in unreachable.items()]
+    named = [kind for kind in space.kinds if not (kind.parts and kind.variables)]
+    found = {kind.offset: f"{_name(kind)} is never reached from the root." for kind in named if kind not in reachable}
+    for constraint in space.constraints:
+        slots = [slot for kind in named if kind.label == constraint.scope for slot in kind.slots]
+        if constraint.scope not in SCOPES and not any(slot.allowed & constraint.holders for slot in slots):
+            found[constraint.offset] = f"'{constraint.scope}' is never above '{constraint.kind.label}'."
+    return found
 
 
 def _namesakes(space: Space, kind: Kind) -> list[Kind]:
@@ -55,8 +63,6 @@ def _check_constraint(space: Space, constraint: Constraint, source: Source) -> N
         needed = max([*forced, counts[space.root] * (scope == "all")])
     else:
         ancestor = next(kind for kind in space.kinds if kind.label == scope)
-        if not any(slot.allowed & constraint.holders for slot in ancestor.slots):
-            raise source.error(constraint.offset, f"'{scope}' is never above '{target.label}'. Choose another scope.")
         needed = counts[ancestor] - (ancestor is target)
     if needed > constraint.capacity:
         raise source.error(

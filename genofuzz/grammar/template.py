@@ -105,11 +105,8 @@ def _give_slots(statement: Statement, kind: Kind, places: _Places, constraints: 
             f"'{label}' needs {low} children, but its conjunctions give only {fixed}. "
             f'Lower the count, or add conjunction("{label}", "Child", FALSE).',
         )
-    if places.free and high == fixed:
-        message = f"'{label}' has no place left for its free child '{places.free[0].label}'. Raise this count."
-        raise statement.error(2, message)
     slots = places.fixed
-    if places.free:
+    if places.free and high > fixed:
         # Counts that no distinct values could fill never occur.
         capacity = sum(
             min([high, *(c.capacity for c in constraints if c.kind is child and c.scope in (*SCOPES, label))])

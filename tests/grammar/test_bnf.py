@@ -190,5 +190,7 @@ def test_a_list_5000_deep(rule, tmp_path):
     tree = schema.parse(sentence)
     assert (tree.text, tree.depth, len(tree.find("i"))) == (sentence, 5001, 5000)
     assert pickle.loads(pickle.dumps(tree)) == tree and "more nodes" in tree.draw()
-    gf.evolve(schema, lambda t: -t.size, initial=[tree], max_size=10000, population=6, generations=2, seed=0, out=tmp_path)
+    gf.evolve(
+        schema, lambda t: -t.size, initial=[tree], max_size=10000, population=6, generations=2, seed=0, out=tmp_path
+    )
     assert gf.load_run(tmp_path).best.size == tree.size

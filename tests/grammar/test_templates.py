@@ -56,13 +56,11 @@ def test_parameters_and_arithmetic():
         ('constraint("B", "V", "<", "all")', "can never hold"),
         ('constraint("B", "V", "=>", "all")', "no condition '=>'"),
         ('constraint("B", "V", ">=", "siblings")', "Did you mean 'sibling'"),
-        ('constraint("B", "V", ">=", "B")', "'B' is never above 'B'"),
         ('constraint("B", "v", ">=", "all")', "Did you mean 'V'"),
         ('node("B", 0, 0, empty)', "already defined"),
         ('node("C", 1, 1, empty) conjunction("C", "C", TRUE)', "'C' can never finish"),
         ('node("C", 2, 2, empty) conjunction("C", "B", TRUE)', "needs 2 children"),
         ('node("C", 0, 0, empty) conjunction("C", "B", TRUE)', "takes at most 0"),
-        ('node("C", 0, 0, empty) conjunction("C", "B", FALSE)', "no place left"),
         ('node("C", 3, 1, empty)', "must rise"),
         ('node("C", 0, 0)', "has 3 arguments"),
         ("node(C, 0, 0, empty)", 'in quotes: "C"'),
@@ -93,9 +91,17 @@ def test_constraints_that_oppose_each_other_are_refused():
         gf.parse_grammar(LIST.replace("0, 2", "0, 9") + opposed)
 
 
-def test_an_unreachable_node_is_a_warning():
-    with pytest.warns(gf.GenofuzzWarning, match=":2:6: 'C' is never reached"):
-        gf.parse_grammar(LIST + 'node("C", 0, 0, empty)')
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('node("C", 0, 0, empty)', ":2:6: 'C' is never reached"),
+        ('node("C", 0, 0, empty) conjunction("B", "C", FALSE)', ":2:6: 'C' is never reached"),
+        ('constraint("B", "V", ">=", "B")', "'B' is never above 'B'"),
+    ],
+)
+def test_what_has_no_effect_is_a_warning(line, message):
+    with pytest.warns(gf.GenofuzzWarning, match=message):
+        assert gf.parse_grammar(LIST + line).sample()[0].size == 6
 
 
 def test_files_as_windows_saves_them(tmp_path):
