@@ -115,12 +115,12 @@ def predict(
         why = loaded.explain(X)
         for k in range(len(why.rules)):
             added |= {f"rule_{k + 1}_strength": why.strength[:, k], f"rule_{k + 1}_adds": why.contribution[:, k]}
-    kept = {}
+    kept = []
     for name, column in source.text.columns.items():
         while name in added or (name != column.name and name in source.text.columns):
             name += "_earlier"
-        kept[name] = column.cells
-    tables.write_csv(kept | added)
+        kept.append(name)
+    tables.write_csv(dict(zip([*kept, *added], source.every_row(added), strict=True)))
 
 
 def show(model: ModelFile, learner: OwnLearner = None, json_: shared.Json = False) -> None:

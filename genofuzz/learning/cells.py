@@ -9,7 +9,8 @@ _EPOCH = datetime(1970, 1, 1)
 _DAY = timedelta(days=1)
 _NO_NUMBER = {"", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "<na>", "?", ".", "-", "--", "–", "—"}
 _NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}([, '’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.I)
-_TIDY = str.maketrans("−－．\xa0\u202f\u2009", "--.   ", "$€£¥")
+CURRENCIES = "$€£¥"
+_TIDY = str.maketrans("−－．\xa0\u202f\u2009", "--.   ", CURRENCIES)
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?")
 LOCAL_DATE = re.compile(

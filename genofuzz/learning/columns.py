@@ -67,6 +67,7 @@ class Column:
             # Numbers among objects need not pass through text.
             if self.cells.dtype.kind == "O" and set(map(type, self.cells)) <= {float, int}:
                 return replace(self, cells=self.cells.astype(np.float64)).numbers()
+            self.check_currency()
             truths = {"false": 0.0, "true": 1.0} if set(self.labels[0]) <= {"", "true", "false"} else {}
             return self._parsed(truths.get if truths else cells.number, "a number")
         values = np.array(self.cells, dtype=np.float64)
@@ -94,6 +95,19 @@ class Column:
         texts, codes = self.labels
         values = np.array([text or None for text in texts], dtype=object)[codes]
         return pd.Categorical(values) if self.categorical else values
+
+    def check_currency(self) -> None:
+        """A number loses its currency's sign, so a column may have only one."""
+        texts, codes = self.labels
+        joined = "".join(texts)
+        if sum(sign in joined for sign in cells.CURRENCIES) < 2:
+            return
+        signs = {k: sign for k, text in enumerate(texts) for sign in cells.CURRENCIES if sign in text}
+        amounts = [(k, sign) for k, sign in signs.items() if cells.is_value(texts[k])]
+        for k, sign in amounts:
+            if sign != amounts[0][1]:
+                message = f"'{texts[k]}' is in another currency than '{texts[amounts[0][0]]}'. Convert them to one."
+                raise self.error(int(np.argmax(codes == k)), message)
 
     def error(self, position: int, message: str) -> GenofuzzError:
         return GenofuzzError(f"Row {self.rows[position]}, column '{self.name}': {message}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from statistics import median_high
 from typing import Any
 
@@ -31,14 +32,17 @@ def find_start(head: Sequence[Record]) -> tuple[int | None, int]:
     header = max(above, key=lambda i: (len(set(filter(_is_word, rows[i]))), head[i][0] - i, -i), default=None)
     if first is None:
         header = next(i for i, row in enumerate(rows) if _filled(row) > width / 2)
+    elif header is not None and _filled(rows[header]) <= width / 2 and sum(map(_is_word, rows[first - 1])) == width:
+        header = first - 1  # Names that repeat, below the names of their groups.
     elif header is None or _filled(rows[header]) <= width / 2:
         # A header may be mostly numbers, such as wavelengths or the 0, 1, 2 that pandas writes.
         texts = [text for text in map(cells.label, rows[first]) if text]
         counts = len(texts) > 2 and texts == [str(j) for j in range(len(texts))]
-        if not counts and not _count(rows[first], numeric, _is_word):
+        years = _is_years(rows[first], numeric) and not any(_is_years(row, numeric) for row in rows[first + 1 :])
+        if not counts and not years and not _count(rows[first], numeric, _is_word):
             return None, next(i for i, row in enumerate(rows) if i == first or not any(map(_is_word, row)))
         header = first
-    return header, header + 1 + (header + 1 < len(rows) and _is_units(rows[header + 1], numeric))
+    return header, next((i for i in range(header + 1, len(rows)) if not _is_units(rows[i], numeric)), len(rows))
 
 
 def find_end(tail: Sequence[Record], width: int) -> int:
@@ -53,6 +57,10 @@ def is_subtotal(row: list[Any]) -> bool:
     return bool(_SUBTOTAL.match(_lead(row)))
 
 
+def repeats_header(row: list[Any], header: list[Any]) -> bool:
+    return row == header and any(map(_is_word, row))
+
+
 def ends_in_sum(column: Sequence[Any]) -> bool:
     """Whether the last cell is the sum of those above it, with either decimal mark."""
     for parse in (cells.number, cells.comma_number):
@@ -65,6 +73,14 @@ def ends_in_sum(column: Sequence[Any]) -> bool:
 
 def _lead(row: list[Any]) -> str:
     return next(filter(None, (str(cell).strip() for cell in row)), "")
+
+
+def _is_years(row: list[Any], numeric: Sequence[int]) -> bool:
+    """Whether the cells above the numbers are years in even steps."""
+    texts = [cells.name(row[j]) for j in numeric if j < len(row)]
+    if not all(re.fullmatch(r"(19|20)\d\d", text) for text in texts):
+        return False
+    return {int(later) - int(earlier) for earlier, later in pairwise(texts)} in ({1}, {-1}, {5}, {10})
 
 
 def _is_units(row: list[Any], numeric: Sequence[int]) -> bool:

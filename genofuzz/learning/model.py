@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from genofuzz.errors import GenofuzzError
 from genofuzz.learning import storage
+from genofuzz.learning.columns import Table
 from genofuzz.learning.dataset import Array, Dataset, blocks, make_dataset
 from genofuzz.learning.encoding import Encoding
 from genofuzz.learning.lags import history_needed, rebuild_lags
@@ -167,7 +168,15 @@ class Model:
     def _predict(self, raw: Array) -> Array:
         return self.encoding.target.decode(self.predictor.predict(self.encoding.scaled(raw)))
 
+    def _as_table(self, X: Any) -> Any:
+        """A pandas series that is indexed by the inputs' names is one row."""
+        if getattr(X, "ndim", None) == 1 and hasattr(X, "to_dict") and X.index.dtype.kind == "O":
+            row = Table.of(X.to_dict())
+            return row if any(name in row for name in self.encoding.inputs) else X
+        return X
+
     def _read(self, X: Any) -> Iterator[Array]:
+        X = self._as_table(X)
         if history_needed(X, self.encoding):
             raw = rebuild_lags(X, self.encoding, self._predict)
             return (raw[block] for block in blocks(len(raw), self.encoding.block_rows))
@@ -175,7 +184,7 @@ class Model:
 
     def _pad(self, X: Any, parts: list[NDArray[Any]], empty: NDArray[Any], blank: Any = np.nan) -> NDArray[Any]:
         """The blocks' results as one array, after blanks for the rows that were only history."""
-        if history := history_needed(X, self.encoding):
+        if history := history_needed(self._as_table(X), self.encoding):
             parts = [np.full((history, *(parts[0] if parts else empty).shape[1:]), blank), *parts]
         return parts[0] if len(parts) == 1 else np.concatenate(parts or [empty])
 

@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genofuzz.learning import cells
 from genofuzz.learning.columns import Column
@@ -57,8 +59,19 @@ def with_points(column: Column, given: str | None, usual: str | None) -> Column:
                 )
     if mark != ",":
         return column
+    column.check_currency()
     numbers = {text: number for text in marked if (number := cells.comma_number(text)) is not None}
     return _rewritten(column, numbers)
+
+
+def commas_as_points(values: NDArray[Any]) -> NDArray[Any]:
+    """A column of a file with decimal commas, as typed but for the marks: `1.234,5 €` becomes `1234.5 €`."""
+    texts = [cell for cell in dict.fromkeys(values.tolist()) if isinstance(cell, str) and ("." in cell or "," in cell)]
+    marks = decimal_marks(texts)
+    if not texts or marks["."] > marks[","]:
+        return values
+    changes = {text: text.replace(".", "").replace(",", ".") for text in texts if cells.comma_number(text) is not None}
+    return np.array([changes.get(cell, cell) for cell in values.tolist()], dtype=object)
 
 
 def with_iso_dates(column: Column, order: str | None) -> Column:

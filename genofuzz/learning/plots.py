@@ -45,13 +45,19 @@ def style() -> Iterator[None]:
 
 def against_actual(actual: Array, predicted: Array, name: str, margin: float | None) -> Figure:
     figure, axes = _panel(f"actual {name}", f"predicted {name}", height=3.3)
-    ends = np.array([min(actual.min(), predicted.min()), max(actual.max(), predicted.max())])
+    points = np.array([actual, predicted])
+    ends = _ends(points)
+    far = ((points < ends[0]) | (points > ends[1])).any(axis=0)
     if margin is not None:
         axes.fill_between(ends, ends - margin, ends + margin, alpha=0.1, linewidth=0, label="90% interval")
-        axes.legend(loc="upper left")
     axes.plot(ends, ends, color=COLOURS[-1], linewidth=0.8)
-    shown = _thinned(len(actual))
-    axes.plot(actual[shown], predicted[shown], ".", color=COLOURS[0], alpha=0.55, markeredgewidth=0, markersize=7)
+    shown = points[:, ~far][:, _thinned(len(actual))]
+    axes.plot(*shown, ".", color=COLOURS[0], alpha=0.55, markeredgewidth=0, markersize=7)
+    if far.any():
+        at_edge = points[:, far][:, _thinned(int(far.sum()))].clip(*ends)
+        axes.plot(*at_edge, "x", color=COLOURS[1], label=f"{far.sum():,} beyond the edge")
+    if margin is not None or far.any():
+        axes.legend(loc="upper left")
     return figure
 
 
@@ -106,6 +112,14 @@ def _panel(xlabel: str, ylabel: str, height: float = 2.5, left: float = 0.21) ->
     axes.locator_params(nbins=5)
     axes.ticklabel_format(scilimits=(-3, 5))
     return figure, axes
+
+
+def _ends(values: Array) -> Array:
+    """The range to draw: all the values, unless a few far ones would squeeze the rest into a corner."""
+    low, high = np.quantile(values, [0.05, 0.95])
+    near = values[(values >= low - 2 * (high - low)) & (values <= high + 2 * (high - low))]
+    drawn = near if 0 < 4 * np.ptp(near) < np.ptp(values) else values
+    return np.array([drawn.min(), drawn.max()])
 
 
 def _short(text: str, length: int) -> str:

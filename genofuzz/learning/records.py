@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -28,6 +30,21 @@ HEAD_ROWS = 200
 
 def is_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def is_blank(record: Record) -> bool:
+    for cell in record[1]:  # noqa: SIM110  A generator would slow down every row of a long file.
+        if not isinstance(cell, str) or cell.strip():
+            return False
+    return True
+
+
+def has_unsaved_formulas(workbook: bytes) -> bool:
+    """Whether an xlsx file has a formula without its result, as programs that do not calculate write it."""
+    with suppress(BadZipFile), ZipFile(io.BytesIO(workbook)) as archive:
+        sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        return any(re.search(rb"</f>(<v ?/>|<v></v>)?</c>", sheet) for sheet in sheets)
+    return False
 
 
 @dataclass(frozen=True)
@@ -57,14 +74,14 @@ class TextFile:
         return max("\t;|, ", key=self._regular_rows)
 
     def records(self, separator: str | None = None) -> Iterator[Record]:
-        """The rows that are not blank."""
+        """The rows, without the empty lines."""
         separator = separator or self.separator
         lines = map(str.strip, self._lines()) if separator == " " else self._lines()
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         line = 1
         try:
             for row in reader:
-                if row and (row[0].strip() or "".join(row).strip()):
+                if row:
                     yield line, row
                 line = reader.line_num + 1
         except csv.Error as error:
@@ -90,7 +107,7 @@ class TextFile:
         """How many of the first rows this separator cuts into the same number of cells."""
         widths = Counter[int]()
         with suppress(GenofuzzError):
-            for _, row in islice(self.records(separator), HEAD_ROWS):
+            for _, row in islice(filterfalse(is_blank, self.records(separator)), HEAD_ROWS):
                 # Spaces also come between words, so they count only between numbers.
                 if len(row) > 1 and (separator != " " or all(cells.number(cell) is not None for cell in row)):
                     widths[len(row)] += 1
@@ -98,7 +115,7 @@ class TextFile:
 
 
 def workbook_records(content: bytes, name: str, sheet: str | None) -> Iterator[Record]:
-    """The rows that are not blank, from the named sheet or else the first that holds a table."""
+    """The rows of the named sheet, or else of the first that holds a table."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     merges = b"opendocument" not in content[:100]
@@ -110,8 +127,7 @@ def workbook_records(content: bytes, name: str, sheet: str | None) -> Iterator[R
         for (top, left), (bottom, right) in page.merged_cell_ranges if merges else ():
             for row in rows[top + 1 : bottom + 1] if left == right else ():
                 row[left : left + 1] = rows[top][left : left + 1]
-        converted = ([_workbook_cell(cell) for cell in row] for row in rows)
-        return [(number, row) for number, row in enumerate(converted, 1) if any(map(cells.label, row))]
+        return [(number, [_workbook_cell(cell) for cell in row]) for number, row in enumerate(rows, 1)]
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -123,7 +139,8 @@ def workbook_records(content: bytes, name: str, sheet: str | None) -> Iterator[R
         shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
         for title in shown:
             rows = records(title)
-            if sum(any(map(cells.is_value, row)) for _, row in rows[:HEAD_ROWS]) > len(rows[:HEAD_ROWS]) / 2:
+            head = list(islice(filterfalse(is_blank, rows), HEAD_ROWS))
+            if sum(any(map(cells.is_value, row)) for _, row in head) > len(head) / 2:
                 break
         else:
             title = shown[0]

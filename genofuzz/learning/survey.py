@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
@@ -18,6 +19,8 @@ MAX_LEVELS = 30
 
 _NAMES_A_KEY = {"id", "uid", "uuid", "serial"}
 _NAMES_A_COUNTER = {"", "index", "idx", "row", "rownames", "no", "nr", "num", "number", "sample", "record", "case"}
+_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?((?:[^\W\d_]|°)\S{0,11})")
+_TIME = re.compile(r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?", re.I)
 
 
 def survey(table: Table, target: Feature, weight: Array, keep: Collection[str], weight_unit: float) -> Encoding:
@@ -58,7 +61,7 @@ def _quantity(column: Column, weight: Array, keep: bool) -> list[Feature] | str:
         return "empty"
     feature = _scaled(column.name, kind, values, weight)
     if _is_constant(feature.low, feature.high) and not gaps:
-        return "constant"
+        return "constant" if abs(feature.low) < 1e15 else "constant in the 15 digits that a number keeps"
     if not keep and kind == "number" and _is_identifier(column.name, values):
         return "an identifier"
     if kind == "number":
@@ -90,8 +93,12 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
     filled = sum(shares.values())
     commonest = sum(sorted(shares.values())[-MAX_LEVELS:])
     rarely_repeats = len(shares) > max(2, round(filled * weight.sum()) / 2) or commonest < filled / 10
+    quantity = None if column.categorical else _quantity_as_text(list(shares)[:1000])
     if rarely_repeats and not keep and not column.categorical:
-        return "free text or an identifier"
+        return quantity or "free text or an identifier"
+    if quantity:
+        message = f"Column '{column.name}' is read as categories, since it holds {quantity}."
+        warnings.warn(message, GenofuzzWarning, stacklevel=2)
     if not column.categorical and len(numbers := [text for text in shares if cells.number(text) is not None]) > 1:
         word = next(text for text in _commonest(shares) if text not in numbers)
         message = f"Column '{column.name}' is mostly words such as '{word}', so its numbers are read as categories too."
@@ -108,6 +115,19 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
         )
         for level in sorted(levels)
     ] + gaps
+
+
+def _quantity_as_text(texts: list[str]) -> str | None:
+    """What most of these texts are and how to make numbers of them, if they are times or have one unit."""
+    texts = [text for text in texts if not cells.is_blank(text)]
+    most = max(1, 0.75 * len(texts))
+    if len(times := list(filter(_TIME.fullmatch, texts))) > most:
+        return f"times such as '{times[0]}'; to use them as numbers, write them as hours or minutes"
+    matches = list(filter(None, map(_WITH_UNIT.fullmatch, texts)))
+    for unit, count in Counter(match[1] for match in matches).most_common(1):
+        if count > most:
+            return f"numbers with the unit '{unit}'; to use them as numbers, move the unit to the header"
+    return None
 
 
 def _merge_spellings(name: str, shares: dict[str, float]) -> dict[str, float]:
@@ -160,7 +180,7 @@ def _is_identifier(name: str, values: Array) -> bool:
 def _first_constant(table: Table, left_out: dict[str, str]) -> Feature:
     """With no input that varies the right model is a constant, and a learner still needs one column."""
     for name, column in table.columns.items():
-        if left_out[name] == "constant" and column.content == "number":
+        if left_out[name].startswith("constant") and column.content == "number":
             return _scaled(name, "number", column.numbers()[:1], np.ones(1))
     reasons = "; ".join(f"'{name}' is {reason}" for name, reason in left_out.items()) or "it has none but the target"
     raise GenofuzzError(f"The table has no column that can serve as an input: {reasons}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from os import PathLike
@@ -18,8 +18,16 @@ from numpy.typing import NDArray
 from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.learning import cells, notation
 from genofuzz.learning.columns import Column, Table
-from genofuzz.learning.layout import ends_in_sum, find_end, find_start, is_subtotal
-from genofuzz.learning.records import HEAD_ROWS, Record, TextFile, is_workbook, workbook_records
+from genofuzz.learning.layout import ends_in_sum, find_end, find_start, is_subtotal, repeats_header
+from genofuzz.learning.records import (
+    HEAD_ROWS,
+    Record,
+    TextFile,
+    has_unsaved_formulas,
+    is_blank,
+    is_workbook,
+    workbook_records,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +38,8 @@ class Sheet:
     """A file's table before its notation is settled."""
 
     text: Table
+    gaps: list[Record]
+    """The rows between the header and the last row of data that are not data: blank ones, units, subtotals."""
     separator: str | None
     """None for a workbook."""
     decimal: str | None
@@ -42,6 +52,18 @@ class Sheet:
         kept = {self.text[name].name: replace(self.text[name], categorical=True) for name in categories}
         read = {column.name: kept.get(column.name) or self._standard(column, usual) for column in columns}
         return Table(read, self.text.rows, self.text.named)
+
+    def every_row(self, added: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
+        """The columns with their gaps back in place and with decimal points, then `added`, empty in the gaps."""
+        places = np.searchsorted(self.text.rows, [number for number, _ in self.gaps])
+
+        def whole(values: NDArray[Any], fill: Any) -> NDArray[Any]:
+            return np.insert(values.astype(object), places, fill) if self.gaps else values
+
+        own = [whole(c.cells, [row[j] for _, row in self.gaps]) for j, c in enumerate(self.text.columns.values())]
+        if (self.decimal or self._usual_mark()) == ",":
+            own = list(map(notation.commas_as_points, own))
+        return own + [np.insert(values, places, np.nan) for values in added.values()]
 
     def _standard(self, column: Column, usual: str | None) -> Column:
         if column.cells.dtype.kind == "f":
@@ -116,17 +138,27 @@ def read_sheet(
     except OSError as error:
         raise GenofuzzError(f"Cannot read {path}: {error.strerror}.") from None
     if is_workbook(content):
-        return Sheet(_table(workbook_records(content, name, sheet), name, header), None, decimal, dates)
+        table, gaps = _table(workbook_records(content, name, sheet), name, header)
+        empty = [title for title, column in table.columns.items() if not _has_values(column.cells)]
+        if empty and has_unsaved_formulas(content):
+            _warn(
+                f"{name} has formulas whose results were not saved, and column '{empty[0]}' reads as empty. "
+                "Open the file in a spreadsheet program and save it again."
+            )
+        return Sheet(table, gaps, None, decimal, dates)
     if sheet is not None:
         raise GenofuzzError(f"{name} is not a workbook, so it has no sheet '{sheet}'.")
     text = TextFile(content, name, encoding)
     quick = not verbatim and decimal != "," and text.separator in ",\t"
-    return Sheet(_table(text.records(), name, header, text, quick=quick), text.separator, decimal, dates)
+    return Sheet(*_table(text.records(), name, header, text, quick=quick), text.separator, decimal, dates)
 
 
 def _table(
     records: Iterator[Record], file: str, header_row: int | None, text: TextFile | None = None, *, quick: bool = False
-) -> Table:
+) -> tuple[Table, list[Record]]:
+    """The data, and the other rows between the header and its last row."""
+    blank: list[Record] = []
+    records = _set_aside(records, is_blank, blank)
     head = list(islice(records, HEAD_ROWS))
     if not head:
         raise GenofuzzError(f"{file} is empty.")
@@ -138,12 +170,18 @@ def _table(
         _tell_skipped(file, above, "above the data", " If that is wrong, give --header ROW.")
         if header is None:
             _warn(f"{file} has no header, so its columns are x0, x1 and so on. If it has one, give --header ROW.")
-    titles = [""] * len(head[start][1]) if header is None else [cells.name(cell) for cell in head[header][1]]
+    titles = [""] * len(head[start][1]) if header is None else _titles(head[header], head[start:], file)
     if text and quick and (values := text.numbers(head[start][0], len(titles))) is not None:
-        return _named(titles, list(values.T), head[start][0] + np.arange(len(values)), file, named=header is not None)
+        rows = head[start][0] + np.arange(len(values))
+        return _named(titles, list(values.T), rows, [], file, named=header is not None)
     dtype = np.dtypes.StringDType() if text else np.dtype(object)
     numbers, parts = [], []
-    for chunk in _chunks(_without_subtotals(chain(head[start:], records), file), len(titles), file):
+    top, names = (head[start][0], []) if header is None else head[header]
+    subtotals: list[Record] = []
+    repeats: list[Record] = []
+    records = _set_aside(chain(head[start:], records), lambda record: is_subtotal(record[1]), subtotals)
+    records = _set_aside(records, lambda record: repeats_header(record[1], names), repeats)
+    for chunk in _chunks(records, len(titles), file):
         numbers.append(np.array([number for number, _ in chunk]))
         parts.append(
             np.array(
@@ -151,8 +189,10 @@ def _table(
                 dtype=dtype,
             )
         )
+    _tell_skipped(file, subtotals, "among the data")
+    _tell_skipped(file, repeats, "as a repeat of the header")
     if not parts[0].size:
-        raise GenofuzzError(f"{file} has subtotals, but no rows of data.")
+        raise GenofuzzError(f"{file} has subtotals or headers, but no rows of data.")
     rows = np.concatenate(numbers)
     columns = [np.concatenate([part[:, j] for part in parts]) for j in range(len(titles))]
     if len(rows) > 3 and rows[-1] - rows[-2] > 1 and _ends_in_sums(columns):
@@ -160,7 +200,20 @@ def _table(
         rows, columns = rows[:-1], [values[:-1] for values in columns]
     if len(titles) == 1 and (gaps := np.diff(rows) > 1).any():
         _warn(f"Skipped in {file}: the blank row {rows[gaps.argmax()] + 1}. If it is a missing value, write NA there.")
-    return _named(titles, columns, rows, file, named=header is not None)
+    others = sorted(record for record in chain(head[:start], blank, subtotals, repeats) if top < record[0] < rows[-1])
+    return _named(titles, columns, rows, others, file, named=header is not None)
+
+
+def _titles(header: Record, body: list[Record], file: str) -> list[str]:
+    titles, widths = list(map(cells.name, header[1])), {len(row) for _, row in body}
+    if titles[0] == "#" and widths == {len(titles) - 1}:
+        return titles[1:]  # As numpy.savetxt writes them.
+    if len(body) > 1 and widths == {len(titles) + 1} and all(cells.label(row[-1]) for _, row in body):
+        raise GenofuzzError(
+            f"{file}, row {header[0]}: the header has {len(titles)} names, but the rows have {len(titles) + 1} cells. "
+            "Add the missing name. If the first cell is a row name from R's write.table, save with row.names = FALSE."
+        )
+    return titles
 
 
 def _given_start(head: list[Record], row: int, file: str) -> tuple[int | None, int]:
@@ -170,14 +223,12 @@ def _given_start(head: list[Record], row: int, file: str) -> tuple[int | None, i
     return (numbers.index(row), numbers.index(row) + 1) if row else (None, 0)
 
 
-def _without_subtotals(records: Iterator[Record], file: str) -> Iterator[Record]:
-    skipped = []
+def _set_aside(records: Iterator[Record], test: Callable[[Record], bool], aside: list[Record]) -> Iterator[Record]:
     for record in records:
-        if is_subtotal(record[1]):
-            skipped.append(record)
+        if test(record):
+            aside.append(record)
         else:
             yield record
-    _tell_skipped(file, skipped, "among the data")
 
 
 def _ends_in_sums(columns: list[NDArray[Any]]) -> bool:
@@ -206,13 +257,18 @@ def _fitted(number: int, row: list[Any], titles: list[str], file: str) -> list[A
     return (row + [""] * width)[:width]
 
 
-def _named(titles: list[str], columns: list[NDArray[Any]], rows: NDArray[Any], file: str, *, named: bool) -> Table:
-    used = [(title, values) for title, values in zip(titles, columns, strict=True) if title or _has_values(values)]
-    names = [title or (f"Unnamed: {j}" if named else f"x{j}") for j, (title, _) in enumerate(used)]
+def _named(
+    titles: list[str], columns: list[NDArray[Any]], rows: NDArray[Any], gaps: list[Record], file: str, *, named: bool
+) -> tuple[Table, list[Record]]:
+    used = [j for j, title in enumerate(titles) if title or _has_values(columns[j])]
+    names = [titles[j] or (f"Unnamed: {k}" if named else f"x{k}") for k, j in enumerate(used)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise GenofuzzError(f"{file} has two columns named '{repeated[0]}'. Give each a name of its own.")
-    table = {name: Column(name, values, rows) for name, (_, values) in zip(names, used, strict=True)}
-    return Table(table, rows, named)
+        raise GenofuzzError(
+            f"{file} has two columns named '{repeated[0]}'. Give each a name of its own. "
+            "Only one row is read as the header, so join a header of several rows into one."
+        )
+    table = {name: Column(name, columns[j], rows) for name, j in zip(names, used, strict=True)}
+    return Table(table, rows, named), [(n, [row[j] if j < len(row) else "" for j in used]) for n, row in gaps]
 
 
 def _has_values(values: NDArray[Any]) -> bool:

@@ -145,3 +145,29 @@ def test_mistakes_in_predict(run, cars, saved):
     assert "not a genofuzz model" in run("predict", cars, saved, fails=True).err
     printed = run("predict", saved, "-", stdin=cars.read_text().replace("3693", "heavy"), fails=True)
     assert ("Row 3, column 'weight': 'heavy'" in printed.err, printed.out) == (True, "")
+
+
+def test_predictions_line_up_with_the_sheet(run):
+    Path("train.csv").write_text("a,b,y\n" + "".join(f"{k},{k % 5},{2 * k}\n" for k in range(20)))
+    run("fit", "train.csv", "--learner", TERMS, "--out", "run", *QUICK)
+
+    def predict(table):
+        written = run("predict", "run", "-", "--learner", TERMS, "--outside", stdin=table).out
+        return list(csv.reader(io.StringIO(written)))[1:]
+
+    lines = ["n.d.,n.d.", "1,2", ",", "Subtotal,2", "a,b", "3,4", "5,1", "6,1", "7,1", "8,1"]
+    rows = predict("\n".join(["a,b", *lines]))
+    assert [",".join(row[:2]) for row in rows] == lines
+    assert [row[2] and round(float(row[2])) for row in rows] == ["", 2, "", "", "", 6, 10, 12, 14, 16]
+    assert {row[3] for row in rows} == {""}
+    assert [row[0] for row in predict("a,b\n1,2\n,\n\n3,4\n")] == ["1", "", "3"]
+
+    rows = predict("part;cost;a;b\n007;1.234,5 €;1,5;2\nx, y;3 €;2,25;1\n")
+    assert [row[:3] for row in rows] == [["007", "1234.5 €", "1.5"], ["x, y", "3 €", "2.25"]]
+    assert float(rows[0][4]) == pytest.approx(3)
+
+
+def test_a_series_is_one_row(cars, saved):
+    model, table = gf.load_model(saved), gf.read_table(cars)
+    for k in (0, 38):
+        np.testing.assert_array_equal(model.predict(table.iloc[k]), model.predict(table.iloc[[k]]))

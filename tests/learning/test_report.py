@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import genofuzz as gf
-from genofuzz.learning import effects
+from genofuzz.learning import effects, plots
 from genofuzz.learning.page import page
 from genofuzz.learning.report import evolution_report, model_sections
 from genofuzz.learning.summary import describe
@@ -108,3 +108,11 @@ def test_rules_are_wrapped_to_a_terminals_width(awkward_model):
     assert len(whole.splitlines()) == len(awkward_model.rules_)
     assert wrapped.split() == whole.split()
     assert all(len(line.replace("\\x1b", " ")) <= 80 or len(line.split()) == 1 for line in wrapped.splitlines())
+
+
+def test_a_far_target_does_not_squeeze_the_plot():
+    predicted = np.linspace(0, 10, 50)
+    axes = plots.against_actual(np.append(predicted[:-1], 999), predicted, "y", None).axes[0]
+    assert 10 <= axes.get_xlim()[1] < 12
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["1 beyond the edge"]
+    assert plots.against_actual(predicted, predicted, "y", None).axes[0].get_legend() is None

@@ -108,6 +108,8 @@ SKIPPED = {
     "sums": (CLEAN + "\n,,5530.75,12,24.75\n", "row 7, which holds the sums"),
     "statistics": (CLEAN + "Average,,1,2,3\nStd Dev,,1,2,3\nMin,,1,2,3\nMax,,1,2,3\n", "below the data: row 6 "),
     "subtotal": (CLEAN.replace("7.25\n", "7.25\nSubtotal,,2230.5,3,19.75\n"), "among the data: row 4 "),
+    "header of three rows": (f"{HEADER}\n,,F,w,t\n,,N,mm,h\n{BODY}", r"row 2 \('F'\), 3 \('N'\)"),
+    "repeated header": (CLEAN.replace("7.25\n", f"7.25\n{HEADER}\n"), "repeat of the header: row 4 "),
     "note": (CLEAN + "\nSource: the lab,,,,\n", "row 7 "),
     "code fence": (f"```csv\n{CLEAN}```\n", "Skipped"),
     "workbook title": (workbook(data=[["Fatigue tests"], [], *CELLS]), "row 1 "),
@@ -141,6 +143,8 @@ def test_rows_around_the_table_are_skipped_aloud(read, kind):
         ("a;b\n1,250;3\n2,500;4\n", {}, "Row 2, column 'a': '1,250' could be 1250 or 1.25.*--decimal"),
         ("a;b\n1.250;3\n2.500;4\n", {}, "could be 1.25 or 1250"),
         ("a,b\n01/02/2024,3\n03/04/2024,4\n", {}, "Row 2, column 'a': .*--dates day-first"),
+        ("a\ty\nr1\t1\t2\nr2\t3\t4\n", {}, "row 1: the header has 2 names, .* 3 cells.*write.table"),
+        ("a;y\n1,5 €;1\n2,5 $;2\n", {}, "Row 3, column 'a': .* another currency"),
         (CLEAN, {"sheet": "data"}, "not a workbook"),
         (workbook(data=CELLS), {"sheet": "date"}, "Did you mean 'data'"),
         (b"PK\x03\x04 and no more", {}, "Cannot open .* as a workbook"),
@@ -191,7 +195,7 @@ def test_without_a_header_the_first_row_is_kept(read, content):
         assert read(content).to_dict("list") == {"x0": [1, 4], "x1": [2.5, 5], "x2": [3, 6]}
 
 
-@pytest.mark.parametrize("header", ["400,410,420,fat", "0,1,2,3"])
+@pytest.mark.parametrize("header", ["400,410,420,fat", "0,1,2,3", "2019,2020,2021,2022"])
 def test_a_header_may_be_numbers(read, header):
     assert list(read(f"{header}\n" + "0.5,0.6,0.7,12\n" * 4)) == header.split(",")
 
@@ -221,3 +225,47 @@ def test_long_files_agree_with_pandas(read, rows):
 @pytest.mark.parametrize("last", ["Max,9", "\nDi,9"])
 def test_a_last_row_that_only_resembles_a_summary_is_data(read, last):
     assert len(read(f"name,age\nAl,1\nBo,2\nCy,4\n{last}\n")) == 4
+
+
+def test_a_header_of_years_beside_a_name(read):
+    assert list(read("site,2019,2020\na,1.5,2\nb,3,4\n")) == ["site", "2019", "2020"]
+    with pytest.warns(gf.GenofuzzWarning, match="no header"):
+        assert len(read("a,2019,2020\nb,2001,2007\nc,1998,1999\n")) == 3
+
+
+def test_the_header_of_savetxt(read):
+    file = io.BytesIO()
+    np.savetxt(file, [[1, 2.5], [3, 4]], header="a y")
+    assert read(file.getvalue()).to_dict("list") == {"a": [1, 3], "y": [2.5, 4]}
+
+
+def test_names_that_repeat_under_groups(read):
+    with pytest.warns(gf.GenofuzzWarning, match="Inlet"), pytest.raises(gf.GenofuzzError, match=r"'T'.*several rows"):
+        read("Inlet,,Outlet,\nT,P,T,P\n1,2,3,4\n5,6,7,8\n")
+
+
+def test_formulas_without_results(read):
+    with pytest.warns(gf.GenofuzzWarning, match="formulas whose results were not saved, and column 'b'"):
+        read(workbook(data=[["a", "b", "y"], [1, "=A2*2", 3], [2, "=A3*2", 4]]))
+    assert read(workbook(data=[["a", "b", "y"], [1, None, 3], [2, None, 4]]))["b"].isna().all()
+
+
+def test_two_currencies_in_a_column_are_refused_if_it_is_used(read):
+    table = read("a,y\n€1,1\n€2,2\n$3,3\n")
+    with pytest.raises(gf.GenofuzzError, match=r"Row 4, column 'a': '\$3' is in another currency than '€1'"):
+        gf.make_dataset(table[["a"]], table["y"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (lambda k: f"{k % 4}.0 kg", "'a' is read as categories, since it holds numbers with the unit 'kg'"),
+        (lambda k: f"{k}°C", r"'a' \(numbers with the unit '°C'"),
+        (lambda k: f"{k:02}:30", r"'a' \(times such as '00:30'"),
+        (lambda k: 12345678901234567890 + k, r"'a' \(constant in the 15 digits"),
+    ],
+)
+def test_a_column_that_is_not_used_as_numbers_says_why(read, cell, message):
+    table = read("a,b,y\n" + "".join(f"{cell(k)},{k % 3},{k}\n" for k in range(20)))
+    with pytest.warns(gf.GenofuzzWarning, match=message):
+        gf.make_dataset(table[["a", "b"]], table["y"])
