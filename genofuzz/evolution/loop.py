@@ -32,6 +32,8 @@ from genofuzz.plugins import load_fitness
 
 QUICK_FITNESS = 1e-4
 """Seconds. A fitness this quick makes too little garbage in one generation to need the collector."""
+COLLECTOR_REST = 0.5
+"""Seconds for which `run` keeps the collector paused across the generations of such a fitness."""
 
 
 def evolve(schema: Schema, fitness: Fitness | str, **settings: Any) -> Result:
@@ -80,7 +82,7 @@ class Evolution:
         generation = state.generation + 1 if state else 0
         with _own_random(), collector_paused() as resume_collector:
             trees = self._next_trees(Random(f"{settings.seed}/{generation}"))
-            if not state or state.seconds > QUICK_FITNESS * state.record["evaluations"]:
+            if not self._quick():
                 resume_collector()
             children = self._evaluate(trees, generation)
             interrupts.check()
@@ -101,7 +103,10 @@ class Evolution:
         try:
             with interrupts.remembered():
                 for _ in self:
-                    pass
+                    until = time.monotonic() + COLLECTOR_REST
+                    with collector_paused():
+                        while not self.stopped and self._quick() and time.monotonic() < until:
+                            self.step()
         except KeyboardInterrupt:
             if self._state is None or self._state.best.failed:
                 raise
@@ -194,6 +199,10 @@ class Evolution:
             return self.operators.population(wanted, rng, settings.init, self._starts)
         parents = [parent.tree for parent in self._selection.parents(state.population, wanted, rng)]
         return self._breeder.children(parents, [individual.tree for individual in state.population], rng)
+
+    def _quick(self) -> bool:
+        state = self._state
+        return state is not None and state.seconds <= QUICK_FITNESS * state.record["evaluations"]
 
     def _reason_to_stop(self) -> str | None:
         state, settings = self._current(), self.settings

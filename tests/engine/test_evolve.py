@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+import weakref
 from collections import Counter
 from functools import partial
 
@@ -12,7 +13,7 @@ import pytest
 from deap import algorithms, tools
 
 import genofuzz as gf
-from genofuzz.evolution import evaluation
+from genofuzz.evolution import evaluation, loop
 from genofuzz.evolution.lexicase import lexicase
 
 SUMS = "<e> ::= (<e>+<e>) | (<e>*<e>) | <d>\n<d> ::= 1 | 2 | 3"
@@ -246,3 +247,19 @@ def test_our_operators_in_a_stock_deap_algorithm():
 def test_mistakes_are_named(sums, fitness, settings, message):
     with pytest.raises(gf.GenofuzzError, match=message):
         gf.evolve(sums, fitness, seed=0, **settings)
+
+
+def test_cyclic_garbage_is_collected_during_a_quick_run(sums, monkeypatch):
+    monkeypatch.setattr(loop, "COLLECTOR_REST", 0.01)
+    monkeypatch.setattr(loop, "QUICK_FITNESS", math.inf)
+    alive, most = weakref.WeakSet(), []
+
+    def littering(tree):
+        def cycle():
+            return cycle
+
+        alive.add(cycle)
+        return tree.size
+
+    gf.evolve(sums, littering, population=500, generations=60, cache=False, callbacks=lambda _: most.append(len(alive)))
+    assert max(most) < 500 * 60 / 3
