@@ -98,6 +98,10 @@ class Workshop:
         ]
         lowest = np.quantile(rows.y, 0.05, weights=rows.weight, method="inverted_cdf")
         self._depth = max(-float(lowest), 0.25)
+        target = rows.encoding.target
+        least, self._most = target.encode(target.low), target.encode(target.high)
+        # The fewer the rows, the further a new target may pass them.
+        self._headroom = (self._most - least) * (0.5 + 100 / float(rows.weight.sum()))
         self._axes, self._bases = Memo[Axis](2048), Memo[Basis](192)
         self._shapes = Memo[tuple[gf.Array, gf.Array, gf.Array]](256)
 
@@ -114,7 +118,9 @@ class Workshop:
             bases.append(self._bases.get(key, self._basis, grid, parts, structure.warp, structure.skew))
         # A Bend of 1 puts the link's floor at the low end of the targets.
         bend = structure.bend / self._depth if knowledge.may_bend else 0.0
-        return Layout(bases, Link(bend, knowledge.limits.low, knowledge.limits.high))
+        # Factors that no row combines can multiply to any size.
+        high = knowledge.ceiling(self._most, self._headroom) if bend else knowledge.limits.high
+        return Layout(bases, Link(bend, knowledge.limits.low, high))
 
     def _basis(self, grid: Grid, covered: tuple[frozenset[int], ...], warp: float, skew: float) -> Basis:
         """Products of a constant, a trend or a rough shape on each axis, but for those that a smaller grid has."""

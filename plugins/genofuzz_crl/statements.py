@@ -186,12 +186,22 @@ class Knowledge:
         return all(clause.survives(+1) for clause in self.clauses)
 
     @cached_property
+    def may_cap(self) -> bool:
+        return all(clause.survives(-1) for clause in self.clauses)
+
+    @cached_property
     def limits(self) -> Link:
         """The guaranteed bounds that the link can keep by cutting the model off, with no harm to another statement."""
         bounds = [clause.conclusion for clause in self.clauses if clause.is_bound]
         low = max((bound.low for bound in bounds if self.may_bend), default=-math.inf)
-        may_cap = all(clause.survives(-1) for clause in self.clauses)
-        return Link(0.0, low, min((bound.high for bound in bounds if may_cap), default=math.inf))
+        return Link(0.0, low, min((bound.high for bound in bounds if self.may_cap), default=math.inf))
+
+    def ceiling(self, reached: float, headroom: float) -> float:
+        """Where to cut a model off: at a guaranteed bound, or else above the rows and every value that is asked for."""
+        if self.limits.high < math.inf or not self.may_cap:
+            return self.limits.high
+        asked = [clause.conclusion.low for clause in self.clauses if clause.quantity.is_value]
+        return max([reached, *asked]) + headroom
 
     @cached_property
     def named(self) -> list[int]:

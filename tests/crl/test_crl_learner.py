@@ -153,3 +153,17 @@ def test_a_damaged_axis_never_reaches_the_compiled_loop(cars, key, value):
     state["grids"][0]["axes"][0][key] = value
     with pytest.raises(ValueError, match="an axis"):
         CRLLearner.load(state, model.encoding)
+
+
+@pytest.mark.parametrize(
+    ("knowledge", "least", "most"),
+    [
+        ("", 20, 40),
+        ("y is at most 300", 299, 300.001),
+        ("if x0 is above 0.9 and x1 is above 0.9 then y is above 90", 90, 200),
+    ],
+)
+def test_factors_that_no_row_combines_meet_a_ceiling(knowledge, least, most):
+    X = np.random.default_rng(0).dirichlet(np.full(5, 0.3), 500)[:, :4]
+    model = gf.fit(CRLLearner(knowledge=knowledge), X, np.exp(3 * X.sum(axis=1)), generations=2, seed=0)
+    assert least <= model.predict(np.ones((1, 4)))[0] <= most
