@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -24,15 +24,20 @@ def check(
     file: Annotated[str, typer.Argument(help="A grammar, or a .txt file of knowledge.", show_default=False)],
     data: Annotated[Path | None, option(help="Check knowledge against this table too.", metavar="FILE")] = None,
     target: Annotated[str | None, option(help="Its target; by default the last column.", metavar="COLUMN")] = None,
+    sheet: tables.Sheet = None,
     encoding: tables.Encoding = "utf-8",
+    header: tables.Header = None,
+    decimal: tables.Decimal = None,
+    dates: tables.Dates = None,
     param: shared.Param = None,
     json_: shared.Json = False,
 ) -> None:
     """Check a grammar and describe its language, or check a file of knowledge."""
+    reading = tables.reading(locals())
     from genofuzz.grammar.loading import load_grammar
 
     if _is_knowledge(Path(file)):
-        lines = _check_knowledge(Source.read(file), data, target, encoding)
+        lines = _check_knowledge(Source.read(file), data, target, reading)
         typer.echo(json.dumps({"statements": lines}) if json_ else "\n".join(lines))
         return
     schema = load_grammar(file, shared.grammar_params(param))
@@ -66,12 +71,12 @@ def _is_knowledge(path: Path) -> bool:
     return not re.search(r"(?mi)^[^#\n]*(::=|\bnode\s*\()", Source.read(path).text)
 
 
-def _check_knowledge(source: Source, data: Path | None, target: str | None, encoding: str) -> list[str]:
+def _check_knowledge(source: Source, data: Path | None, target: str | None, reading: dict[str, Any]) -> list[str]:
     from genofuzz.learning.dataset import make_dataset
     from genofuzz.learning.tables import read_xy
     from genofuzz.plugins import load_plugin
 
-    return list(load_plugin("crl").check(source, data and make_dataset(*read_xy(data, target, encoding=encoding))))
+    return list(load_plugin("crl").check(source, data and make_dataset(*read_xy(data, target, **reading))))
 
 
 def _described(schema: "Schema") -> str:

@@ -66,9 +66,7 @@ def fit(
     if knowledge:
         options["knowledge"] = Source.read(knowledge)
     chosen = plugins.configure(plugins.load_learner(learner or ("crl" if knowledge else "tsk")), options)
-    source = read_sheet(
-        data, sheet=sheet, encoding=encoding, header=header, decimal=decimal, dates=dates, verbatim=bool(categories)
-    )
+    source = read_sheet(data, **tables.reading(command), verbatim=bool(categories))
     dataset = _dataset(source, target, inputs, drop, categories, weights, lags)
     schema = fitting.learner_schema(chosen, dataset, grammar, shared.grammar_params(param))
     initial = load_population(start / fitting.FINAL_SEARCH, schema) if start else None
@@ -99,13 +97,12 @@ def predict(
     dates: tables.Dates = None,
 ) -> None:
     """Write the table as CSV on standard output, with a `prediction` column."""
+    reading = tables.reading(locals())
     from genofuzz.learning.tables import read_sheet
 
     loaded = _load(model, learner)
     margin = None if interval is None else loaded.margin(interval)
-    source = read_sheet(
-        data, sheet=sheet, encoding=encoding, header=header, decimal=decimal, dates=dates, verbatim=True
-    )
+    source = read_sheet(data, **reading, verbatim=True)
     X = _inputs(source, loaded)
     added: dict[str, Any] = {"prediction": (predicted := loaded.predict(X))}
     if margin is not None:

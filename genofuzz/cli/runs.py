@@ -67,7 +67,11 @@ def evolve(
     on_error: OnError = None,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = None,
+    sheet: tables.Sheet = None,
     encoding: tables.Encoding = "utf-8",
+    header: tables.Header = None,
+    decimal: tables.Decimal = None,
+    dates: tables.Dates = None,
     set_: shared.Set = None,
     param: shared.Param = None,
     out: shared.Out = None,
@@ -155,7 +159,7 @@ def _fitness(command: dict[str, Any]) -> tuple[Any, dict[str, Any], dict[str, in
     from genofuzz.learning.dataset import make_dataset
     from genofuzz.learning.tables import read_xy
 
-    X, y = read_xy(command["data"], command["target"], encoding=command["encoding"])
+    X, y = read_xy(command["data"], command["target"], **tables.reading(command))
     if plugins.is_learner(plugin := plugins.load_plugin(command["fitness"])):
         learner, rows = plugins.configure(plugin, options), make_dataset(X, y)
         defaults = {} if command["preset"] else dict(learner.settings(rows))

@@ -1,4 +1,4 @@
-"""The options with which `fit` and `predict` read a table, and the CSV that `predict` writes."""
+"""The options with which commands read a table, and the CSV that `predict` writes."""
 
 import csv
 import io
@@ -24,6 +24,11 @@ Decimal = Annotated[str | None, option(help="The decimal mark, . or , if the tab
 Dates = Annotated[str | None, option(help="day-first or month-first, likewise.", metavar="ORDER")]
 
 _STARTS_A_FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
+
+
+def reading(command: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that say how to read its table."""
+    return {name: command[name] for name in ("sheet", "encoding", "header", "decimal", "dates")}
 
 
 def column_names(options: Iterable[str] | None, known: Collection[str]) -> list[str]:

@@ -108,11 +108,9 @@ def read_table(
     return table.frame()
 
 
-def read_xy(
-    path: str | PathLike[str], target: str | None = None, encoding: str = "utf-8"
-) -> tuple[pd.DataFrame, pd.Series]:
-    """A file's inputs and its target, by default the last column."""
-    table = read_sheet(path, encoding=encoding).table()
+def read_xy(path: str | PathLike[str], target: str | None, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
+    """A file's inputs and its target, by default the last column. The options are `read_table`'s."""
+    table = read_sheet(path, **options).table()
     frame, name = table.frame(), table.target(target).name
     return frame.drop(columns=name), frame[name]
 

@@ -41,6 +41,7 @@ def project(tmp_path):
         "import threading\nLOCK = threading.Lock()\ndef number(tree):\n    return int(tree.text)\n"
     )
     (tmp_path / "table.csv").write_text("x,y\n1,10\n2,30\n")
+    (tmp_path / "commas.csv").write_text("x;y\n1,000;10\n2,000;30\n")
     return tmp_path
 
 
@@ -51,6 +52,7 @@ def project(tmp_path):
         (["mine.py:nearness", "--set", "goal=7", "--jobs", 2], "07"),
         (["mine.py:near", "--maximize"], "99"),
         (["mine.py:mean_of", "--data", "table.csv"], "23"),
+        (["mine.py:mean_of", "--data", "commas.csv", "--decimal", ","], "23"),
     ],
 )
 def test_evolve(project, arguments, best):
