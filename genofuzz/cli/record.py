@@ -77,6 +77,8 @@ def read(folder: Path) -> tuple[str, Path, dict[str, Any]]:
     """The command's name, the directory that it ran in, and its arguments."""
     path = folder / RECORD
     if not path.exists():
+        if (folder / "command.lock").exists():
+            raise GenofuzzError(f"The run in {folder} failed before its first checkpoint. Run its command again.")
         hint = " Resume a run from Python with evolve(..., resume=True)." * (folder / "checkpoint.json").exists()
         raise GenofuzzError(f"{folder} has no {RECORD}: it is not the --out folder of a fit or an evolve.{hint}")
     try:

@@ -1,9 +1,10 @@
 """From trees to scored individuals, through the cache and the workers."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 
-from genofuzz.errors import GenofuzzError
+from genofuzz.errors import GenofuzzError, GenofuzzWarning
 from genofuzz.evolution.scores import Failure, Fitness, FitnessError, Outcome, Score, Scorer
 from genofuzz.evolution.selection import Individual
 from genofuzz.evolution.settings import Settings, listed
@@ -28,6 +29,7 @@ class Evaluator:
             self.score = workers = Workers(scorer, settings)
             self.close = workers.close
         self.first_error: FitnessError | None = None
+        self._causes: set[str] = set()
         self._recent: dict[int, Outcome] = {}
         self._older: dict[int, Outcome] = {}
         self._load = 0.0
@@ -61,11 +63,19 @@ class Evaluator:
         outcomes = self.score(trees, seeds) if trees else []
         for index, outcome in enumerate(outcomes):
             if type(outcome) is Failure:
-                if self.settings.on_error == "raise":
-                    raise FitnessError.of(trees[index], outcome)
-                self.first_error = self.first_error or FitnessError.of(trees[index], outcome)
+                self._fail(trees[index], outcome)
                 outcomes[index] = math.nan
         return outcomes
+
+    def _fail(self, tree: Node, failure: Failure) -> None:
+        error, cause = FitnessError.of(tree, failure), failure.reason.partition(":")[0]
+        if self.settings.on_error == "raise":
+            raise error
+        self.first_error = self.first_error or error
+        if cause not in self._causes:
+            self._causes.add(cause)
+            message = f"{error}\nIt scores worst. Later failures of this kind are only counted."
+            warnings.warn(message, GenofuzzWarning, stacklevel=2)
 
     def _individual(self, tree: Node, score: Score | Failure) -> Individual:
         assert isinstance(score, Score)

@@ -176,7 +176,7 @@ class Evolution:
         if found and state:
             judged = [found["marks"]["fitness"], *(listed(found["settings"].get(name)) for name in _JUDGING)]
             same = judged == [marks["fitness"], *(listed(settings.stored().get(name)) for name in _JUDGING)]
-            self._resume(state, rescore=not same)
+            self._resume(state, rescore=not same or state.best.failed)
 
     def _resume(self, state: State, rescore: bool) -> None:
         if rescore:

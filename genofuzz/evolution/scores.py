@@ -44,7 +44,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Failure:
-    """An evaluation that raised, ran out of time or killed its worker."""
+    """An evaluation that raised, gave no score, ran out of time or killed its worker."""
 
     reason: str
     details: str = ""
@@ -119,7 +119,7 @@ class Scorer:
         self._watched, self._draws, self._cheap = 0, False, False
 
     def __call__(self, trees: Sequence[Node], seeds: Sequence[int]) -> list[Outcome]:
-        """The trees' outcomes. Unless `keep_going`, the list ends at the first failure."""
+        """The trees' outcomes. Unless `keep_going`, the list may end at a failure."""
         if is_batch(self.fitness):
             _seed_global_random(hash(tuple(seeds)))
             return self._call_batch(trees)
@@ -174,7 +174,12 @@ class Scorer:
 
     def _outcome(self, answer: Any, tree: Node) -> Outcome:
         score = answer if isinstance(answer, Score) else Score(answer)
-        value, cases, improved = _value(score.value, tree), score.cases, score.tree
+        value, cases, improved = _value(score.value), score.cases, score.tree
+        if value is None:
+            return Failure(
+                f"returned no score: {score.value!r:.80}. "
+                "It must return a number, a tuple of numbers or a Score; NaN marks a tree that has no score."
+            )
         if self.case_sign and cases is None and isinstance(value, tuple):
             value, cases = sum(value) / len(value), self.case_sign * np.array(value)
         if improved is not None and improved != tree:
@@ -190,21 +195,18 @@ class Scorer:
         return value if isinstance(value, float) and not improved and cases is None else Score(value, improved, cases)
 
 
-def _value(value: Any, tree: Node) -> Value:
+def _value(value: Any) -> Value | None:
     try:
         if isinstance(value, np.ndarray):
             value = value.ravel().tolist()
         values = tuple(map(_number, value if isinstance(value, tuple | list) else [value]))
         return values if len(values) > 1 else values[0]
     except (TypeError, IndexError):
-        raise GenofuzzError(
-            f"The fitness returned {value!r:.80} for {tree.text:.200}. "
-            "It must return a number, a tuple of numbers or a Score; NaN marks a tree that has no score."
-        ) from None
+        return None
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, str | bytes):
+    if isinstance(value, str | bytes | complex):
         raise TypeError
     try:
         return float(value)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, takewhile
 from typing import TypeVar
 
 from genofuzz.genotype.growth import Grower
-from genofuzz.genotype.kinds import SCOPES, Constraint
+from genofuzz.genotype.kinds import SCOPES, Constraint, Kind
 from genofuzz.genotype.node import Node, make
 from genofuzz.genotype.variable import Gene, Variable
 
@@ -80,10 +81,8 @@ class _Repair:
     def __init__(self, tree: Node, grower: Grower, parent: Node | None) -> None:
         self.grower, self.rng, self.whole = grower, grower.rng, parent is None
         self.constraints = tree.kind.space.constraints
-        self.old = {id(node.genes): node for node in (parent or tree).walk()}
         self.root = self._draft(tree)
-        kept = {id(draft.node.genes) for draft in self.root.walk()}
-        self.gone = [node for genes, node in self.old.items() if genes not in kept]
+        self.gone = _mark_inherited(self.root, parent or tree)
 
     def run(self) -> Node | None:
         for attempt in range(ROUNDS):
@@ -105,8 +104,7 @@ class _Repair:
 
     def _draft(self, tree: Node) -> Draft:
         def draft(node: Node) -> Draft:
-            genes = id(node.genes)
-            return Draft(node, FRESH if genes in self.grower.fresh else OLD if genes in self.old else ARRIVED)
+            return Draft(node, FRESH if id(node.genes) in self.grower.fresh else ARRIVED)
 
         drafts = [draft(tree)]
         for above in drafts:
@@ -129,7 +127,7 @@ class _Repair:
         position = constraint.position
         owners = {member.genes[position]: member for member in reversed(by_right)}
         repeats = [member for member in by_right if owners[member.genes[position]] is not member]
-        freed = [node.genes[position] for node in self.gone if node.kind is constraint.kind]
+        freed = [genes[position] for kind, genes in self.gone if kind is constraint.kind]
         spare = [gene for gene in dict.fromkeys(freed) if gene not in owners]
         spare += self._unused(constraint.variable, {*owners, *spare}, len(repeats) - len(spare))
         return len(spare) >= len(repeats) and all(map(_assign, repeats, [constraint] * len(repeats), spare))
@@ -181,6 +179,26 @@ class _Repair:
                     return True
             draft = parent
         return False
+
+
+def _mark_inherited(root: Draft, parent: Node) -> list[tuple[Kind, tuple[Gene, ...]]]:
+    """Mark as old what the parent has too, by choice in the same place, and return what only the parent has.
+
+    This goes by value. Which nodes two trees share differs after a checkpoint, or a trip to a worker.
+    """
+    unclaimed = Counter((node.kind, node.genes) for node in parent.walk())
+    in_place, pairs = list[Draft](), [(root, parent)]
+    for draft, twin in pairs:
+        if draft.kind is twin.kind and draft.node.genes == twin.genes:
+            in_place.append(draft)
+        level = list(takewhile(lambda pair: pair[0].node == pair[1], zip(draft.children, twin.children, strict=False)))
+        # After a child that came or went, the others line up from the end.
+        pairs += [*level, *zip(draft.children[len(level) :][::-1], twin.children[len(level) :][::-1], strict=False)]
+    for draft in dict.fromkeys([*in_place, *root.walk()]):
+        if unclaimed[draft.kind, draft.node.genes]:
+            unclaimed[draft.kind, draft.node.genes] -= 1
+            draft.standing = min(draft.standing, OLD)
+    return list(+unclaimed)
 
 
 def _assign(member: Draft, constraint: Constraint, gene: Gene) -> bool:

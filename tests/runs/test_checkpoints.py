@@ -215,3 +215,31 @@ def test_runs_of_every_format_version_open_and_go_on(name, tmp_path):
     assert stored.best.text == (folder / "run/best.txt").read_text()
     extended = answer("resume", folder / "run", "--generations", 6)
     assert extended["generations"] == 6 and extended["score"] <= stored.score
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_resume_changes_nothing_under_constraints(tmp_path, seed):
+    schema = gf.parse_grammar("""
+        node("Line", 2, 6, empty)  node("Stop", 0, 2, ("Id", "Buffer"))  node("Tool", 0, 0, "Id")
+        conjunction("Line", "Stop", FALSE)  conjunction("Stop", "Tool", FALSE)
+        var("Id", 0, 4, "choice", FALSE)  var("Buffer", 1, 20, "integer", FALSE)
+        constraint("Stop", "Id", "!=", "sibling")  constraint("Stop", "Buffer", ">", "sibling")
+    """)
+
+    def run(generations, **settings):
+        fitness = lambda line: abs(sum(stop["Id"] * stop["Buffer"] ** 0.5 for stop in line.children) - 40)  # noqa: E731
+        return gf.evolve(schema, fitness, population=30, generations=generations, seed=seed, **settings)
+
+    run(5, out=tmp_path)
+    assert run(25, out=tmp_path, resume=True).population == run(25).population
+
+
+def test_a_run_that_failed_whole_is_scored_again_on_resuming(schema, tmp_path):
+    def needs_a_file(tree):
+        return len((tmp_path / "input").read_text())
+
+    settings = {"population": 4, "generations": 1, "on_error": "worst", "out": tmp_path / "run", "resume": True}
+    with pytest.warns(gf.GenofuzzWarning, match="FileNotFoundError") as told, pytest.raises(gf.GenofuzzError):
+        gf.evolve(schema, needs_a_file, **settings)
+    (tmp_path / "input").write_text("abc")
+    assert gf.evolve(schema, needs_a_file, **settings).score == 3 and len(told) == 1
