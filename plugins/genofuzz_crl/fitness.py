@@ -93,8 +93,10 @@ class PenalizedRisk:
 
     @one_thread()
     def offers(self, tree: gf.Node, solution: Solution) -> list[Offer]:
-        rows = self.solver.rows
-        return self._screen.offers(self.solver.loss.residuals(rows, solution.model(rows.X)), inputs_of(tree))
+        solver, rows, model = self.solver, self.solver.rows, solution.model
+        sums = model.sums(rows.X)
+        noise = solver.noise(solution.structure, solution.layout, rows, sums)
+        return self._screen.offers(solver.loss.residuals(rows, model.link(sums)) / noise, inputs_of(tree))
 
     def _fresh_offers(self, tree: gf.Node) -> list[Offer]:
         solution = self.solution(tree, tunings=0)

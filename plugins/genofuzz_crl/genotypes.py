@@ -48,7 +48,10 @@ class Genotype:
             grids.append(tuple(sorted(axes.values())))
         variances = [list(map(grid.values.get, _VARIANCES, FIRST_VARIANCES)) for grid in nodes]
         bend, warp, skew = (min(max(float(tree.values.get(name, 0)), 0.0), 10.0) for name in ("Bend", "Warp", "Skew"))
-        return Structure(tuple(grids), np.maximum(np.reshape(variances, (-1, 2)), 1e-9), bend, warp, skew, knots)
+        scatter = min(max(float(tree.values.get("Scatter", 0)), 0.0), 1.0)
+        return Structure(
+            tuple(grids), np.maximum(np.reshape(variances, (-1, 2)), 1e-9), bend, warp, skew, knots, scatter
+        )
 
     def tuned(self, tree: gf.Node, variances: gf.Array) -> gf.Node:
         """The tree with these variances, where it has room for them."""

@@ -30,6 +30,7 @@ class Structure:
     warp: float = 0.0
     skew: float = 0.0
     free_knots: int = 0
+    scatter: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

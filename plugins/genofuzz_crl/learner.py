@@ -48,7 +48,8 @@ class CRLLearner(Options, gf.Learner["PenalizedRisk"]):
         for verdict in verdicts:
             if verdict.guarantee and verdict.opposed:
                 message = (
-                    f"The data clearly oppose '{verdict.text}'. It is kept; 'roughly' before it would let it give way."
+                    f"The data clearly oppose '{verdict.text}', or a sum of small grids cannot follow both. "
+                    "It is kept; 'roughly' before it would let it give way."
                 )
                 warnings.warn(message, gf.GenofuzzWarning, stacklevel=2)
             elif verdict.degree < 0.5 and self.weight:

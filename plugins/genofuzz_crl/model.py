@@ -13,6 +13,9 @@ import genofuzz as gf
 from genofuzz_crl.kernels import add_grids
 from genofuzz_crl.splines import MAX_ORDER, Axis, Grid, rule_count
 
+_HAIR = 1e-10
+"""Limits lie a rounding error inside their bounds, and a value at the bound itself must still be in reach."""
+
 
 @dataclass(frozen=True)
 class Link:
@@ -35,8 +38,8 @@ class Link:
 
     def preimage(self, low: gf.Array, high: gf.Array) -> tuple[gf.Array, gf.Array]:
         """The sums whose values lie from `low` to `high`. Where there are none, the first end is above the second."""
-        first = np.where(low <= self.low, -math.inf, np.where(low > self.high, math.inf, self.unbend(low)))
-        last = np.where(high >= self.high, math.inf, np.where(high < self.low, -math.inf, self.unbend(high)))
+        first = np.where(low <= self.low, -math.inf, np.where(low > self.high + _HAIR, math.inf, self.unbend(low)))
+        last = np.where(high >= self.high, math.inf, np.where(high < self.low - _HAIR, -math.inf, self.unbend(high)))
         return first, last
 
     def gain(self, sums: gf.Array) -> gf.Array:

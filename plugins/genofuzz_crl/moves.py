@@ -99,7 +99,7 @@ class Moves:
         return self.resized(tree, g, rng.choice([0.5, 0.9, 1.1, 1.5, 2]), only=a)
 
 
-_SHARED = ("Bend", "Warp", "Skew")
+_SHARED = ("Bend", "Warp", "Skew", "Scatter")
 
 
 def inputs_of(tree: gf.Node) -> list[tuple[int, ...]]:

@@ -12,9 +12,14 @@ if TYPE_CHECKING:
     from genofuzz_crl.fitness import PenalizedRisk
     from genofuzz_crl.solver import Solution
 
-_SHARED = {"Bend": (0.0, 0.3, 0.6, 0.9, 1.1, 1.3, 1.5), "Warp": (0.0, 0.7, 1.4, 2.2), "Skew": (0.0, 1.0)}
-_FEW = 16
-"""With no more inputs than this, it is cheap to try them all at once."""
+_SHARED = {
+    "Bend": (0.0, 0.3, 0.6, 0.9, 1.1, 1.3, 1.5),
+    "Warp": (0.0, 0.7, 1.4, 2.2),
+    "Skew": (0.0, 1.0),
+}
+_SCATTERS = (0.0, 0.5, 1.0)
+_FEW, _MANY = 16, 60
+"""With no more inputs than these, it is cheap to try them all at once: as curves, and as lines."""
 
 
 class Nursery:
@@ -33,7 +38,7 @@ class Nursery:
             named = list(range(len(moves.scales)))
         needed = {knowledge.subjects(clause) for clause in knowledge.clauses if clause.needs_effect}
         joint = sorted(inputs for inputs in needed if 1 < len(inputs) <= 3)
-        root = moves.with_values(moves.schema.sample(1, seed=0)[0], **dict.fromkeys(_SHARED, 0.0))
+        root = moves.with_values(moves.schema.sample(1, seed=0)[0], **dict.fromkeys(_SHARED, 0.0), Scatter=0.0)
         shapes = [(3, moves.spans, 0.1)]
         if needed or self.fitness.own:  # A stiff start would never find what lies between the rows.
             shapes += [(2, 1, 0.1), (2, 12, 1e3), (3, 12, 1e3)]
@@ -53,9 +58,10 @@ class Nursery:
             self._consider(tree, tunings=3)
         if not self.grown:
             return []
-        if (count := len(self.moves.scales)) <= _FEW:
+        if (count := len(self.moves.scales)) <= _MANY:
             lacking = [j for j in range(count) if (j,) not in inputs_of(self.tree)]
-            others = [self.moves.grid([j], 3, self.moves.spans) for j in lacking]
+            shape = (3, self.moves.spans) if count <= _FEW else (2, 1)
+            others = [self.moves.grid([j], *shape) for j in lacking]
             self._consider(self.moves.with_grids(self.tree, [*self.tree.children, *others]), tunings=3)
         self._add(widest=1)
         # A bend can mimic an interaction, and then stand in its way. So each is given the first turn once.
@@ -88,6 +94,14 @@ class Nursery:
         for name, values in _SHARED.items():
             for value in values if name != "Bend" or self.fitness.knowledge.may_bend else ():
                 self._consider(self.moves.with_values(self.tree, **{name: value}))
+            if name == "Bend" and self.best.layout.link.bend:
+                self._rescatter()
+
+    def _rescatter(self) -> None:
+        """The bend that suits even noise follows the few largest rows, so a scatter also tries a plain logarithm."""
+        for scatter in _SCATTERS:
+            for bend in ({}, {"Bend": 1.0}) if scatter else ({},):
+                self._consider(self.moves.with_values(self.tree, Scatter=scatter, **bend), tunings=2)
 
     def _refine(self) -> None:
         """Drop or straighten each grid whose rough part is lost in the noise, and make the others finer if it pays."""

@@ -22,6 +22,8 @@ SEARCH_ROWS = 3000
 """The search looks at no more rows than this. The winner's coefficients come from all."""
 
 _NATS_A_JOIN, _NATS_A_KNOT, _NATS_UNNAMED, _NATS_IGNORED = 2.0, 2.5, 1.0, 3.0
+_LEAST_NOISE = 0.05
+"""Under a scatter of 1, the noise at the link's floor over that at the mean."""
 _RULES_A_NAT = 40
 """So many rules cost one nat, and twice as many four: a long model must earn its reading."""
 
@@ -79,6 +81,22 @@ class Solver:
             return squares / rows * self.data.encoding.target.scale**2
         return rows / 2 * math.log(squares / rows + 1e-300)
 
+    def noise(self, structure: Structure, layout: Layout, rows: gf.Dataset, sums: gf.Array) -> gf.Array | float:
+        """Each row's noise over their geometric mean, which keeps the scatter out of the likelihood's other terms.
+
+        Taken as even, noise that grows with the target would have the rules chase the few largest rows.
+        """
+        if not (structure.scatter and layout.link.bend) or self.paper_risk or self.loss.epsilon is not None:
+            return 1.0
+        logs = structure.scatter * np.log(layout.link.gain(sums) + _LEAST_NOISE)
+        return np.asarray(np.exp(logs - np.average(logs, weights=rows.weight)))
+
+    def _working(
+        self, structure: Structure, layout: Layout, rows: gf.Dataset, sums: gf.Array | None
+    ) -> tuple[gf.Array, gf.Array]:
+        targets, weight = self.loss.working(rows, layout.link, sums)
+        return targets, weight / self.noise(structure, layout, rows, targets if sums is None else sums) ** 2
+
     def _settle(
         self,
         structure: Structure,
@@ -97,7 +115,7 @@ class Solver:
         def squares_near(theta: gf.Array | None) -> Squares:
             if isinstance(given, Squares):
                 return given
-            return Squares.of(given, *self.loss.working(rows, layout.link, None if theta is None else theta @ given))
+            return Squares.of(given, *self._working(structure, layout, rows, None if theta is None else theta @ given))
 
         count, variances = float(rows.weight.sum()), structure.variances
         compromise = Compromise(layout, demands, lambda squares: self.risk(squares, count))
@@ -119,7 +137,9 @@ class Solver:
         penalty = float(posterior.precision @ best.theta**2)
         total = max(best.squares - penalty, 0.0)
         if warm_up and not isinstance(given, Squares):
-            total = self.loss.total(rows.y - Link(layout.link.bend)(best.theta @ given), rows.weight)
+            sums = best.theta @ given
+            residual = (rows.y - Link(layout.link.bend)(sums)) / self.noise(structure, layout, rows, sums)
+            total = self.loss.total(residual, rows.weight)
         if self.paper_risk:
             risk = self.risk(total, count)
         else:
@@ -151,7 +171,7 @@ class Solver:
         is_linear = not layout.link.bend and self.loss.epsilon is None
         for _ in range(1 if is_linear else min(max(100_000 // len(data), 1), 3)):
             sums = None if is_linear else found.model.sums(data.X)
-            targets, weight = self.loss.working(data, layout.link, sums)
+            targets, weight = self._working(found.structure, layout, data, sums)
             blocks = (slice(start, start + 2048) for start in range(0, len(data), 2048))
             squares = reduce(
                 Squares.__add__, (Squares.of(layout.design(data.X[b]), targets[b], weight[b]) for b in blocks)

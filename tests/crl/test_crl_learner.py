@@ -167,3 +167,25 @@ def test_factors_that_no_row_combines_meet_a_ceiling(knowledge, least, most):
     X = np.random.default_rng(0).dirichlet(np.full(5, 0.3), 500)[:, :4]
     model = gf.fit(CRLLearner(knowledge=knowledge), X, np.exp(3 * X.sum(axis=1)), generations=2, seed=0)
     assert least <= model.predict(np.ones((1, 4)))[0] <= most
+
+
+def test_noise_that_grows_with_the_target_is_not_chased():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1300, 4))
+    mean = np.exp(0.7 * X[:, 0] + 0.4 * X[:, 1])
+    y = mean * rng.lognormal(-0.5, 1, 1300)
+    model = gf.fit("crl", X[:300], y[:300], generations=4, seed=0)
+    assert np.std(model.predict(X[300:]) - mean[300:]) < np.std(mean)
+
+
+def test_forty_inputs_that_all_matter_are_found_by_the_first_search():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 40))
+    assert gf.fit("crl", X, X.sum(axis=1) + rng.normal(size=300), generations=1, seed=0).validation.model.rmse < 1.3
+
+
+def test_a_value_may_be_guaranteed_at_a_guaranteed_bound():
+    X, y, _ = rows(60, 2)
+    knowledge = "y is at least 0\nif x0 is below 0.2 then y is 0"
+    model = gf.fit(CRLLearner(knowledge=knowledge), X, y + 1, generations=1, seed=0)
+    assert model.predict(X[X[:, 0] < 0.2]) == pytest.approx(0, abs=1e-8) and model.predict(X).min() >= 0
