@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,10 @@ def finish(risk: InsensitiveRisk, tree: gf.Node) -> TSKPredictor:
     gross = np.abs(data.y - rough.predict_all(data.X)) > (
         GROSS * max(fit.base.epsilon, fit.sample.least_noise(fit.residual)) if rejects else np.inf
     )
+    if gross.any():
+        listed = ", ".join(map(str, np.sort(data.rows[gross])[:5])) + ", ..." * int(gross.sum() > 5)
+        message = f"Left out as gross errors, far from the rules: {gross.sum():,} of {len(data):,} rows (row {listed})."
+        warnings.warn(message, gf.GenofuzzWarning, stacklevel=2)
     kept = data.take(~gross) if gross.any() else data
     consequents = _best_tolerance(risk, fit, thinned(kept, TRIAL_ROWS))
     part = thinned(kept, max(CELLS // fit.coef.size, TRIAL_ROWS))

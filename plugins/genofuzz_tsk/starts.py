@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from genofuzz_tsk.scoring import score
 from genofuzz_tsk.tuning import sets_fixed, tune
 
 MOST_TERMS, STEPS = 300, 12
-NEIGHBOURS, MOST_SUSPECTS = 7, 1000
+NEIGHBOURS, MOST_SUSPECTS, SHORTEST_RUN = 7, 1000, 4
 
 
 class Line(NamedTuple):
@@ -54,6 +55,22 @@ def screened(sample: Sample, line: Line) -> tuple[Sample, Matrix]:
             if np.median(residual[nearest]) / residual[row] > 0.4:
                 vouched.append(row)
     # A few gross errors are neighbours by chance.
-    if len(vouched) > max(NEIGHBOURS // 2, len(suspects) / 20):
-        sample, sizes[vouched] = replace(sample, vouched=np.array(vouched)), noise
+    together = set(vouched if len(vouched) > max(NEIGHBOURS // 2, len(suspects) / 20) else ())
+    together.update(*(_in_runs(sample.inputs, side * residual > 3 * noise) for side in (1, -1)))
+    sample = replace(sample, vouched=np.array(sorted(together), np.intp))
+    sizes[sample.vouched] = noise
     return sample, sample.trust(sizes, noise)[0]
+
+
+def _in_runs(inputs: Matrix, far: Matrix) -> Matrix:
+    """The far rows that follow each other along one input, as a category's do, for longer than chance would have it."""
+    if not SHORTEST_RUN <= far.sum() < len(far):
+        return np.zeros(0, np.intp)
+    length = max(SHORTEST_RUN, math.ceil(math.log(0.01 / inputs.size) / math.log(far.mean())))
+    shuffled = np.random.default_rng(0).permutation(len(far))  # or a burst in a series would be a run within any tie
+    found = []
+    for values in inputs:
+        order = shuffled[np.argsort(values[shuffled], kind="stable")]
+        starts = np.flatnonzero(np.convolve(far[order], np.ones(length), "valid") == length)
+        found.append(order[np.unique(starts[:, None] + np.arange(length))])
+    return np.concatenate(found)

@@ -242,3 +242,21 @@ def test_works_in_a_pipeline_under_a_grid_search():
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_a_small_category_far_from_the_rest_is_learned_and_a_stray_row_is_named():
+    rng = np.random.default_rng(0)
+    X, special = pd.DataFrame(rng.normal(size=(1000, 4))).add_prefix("v"), rng.random(1000) < 0.08
+    X["kind"] = np.where(special, "special", "usual")
+    y = X["v0"] + 30 * special + rng.normal(0, 0.5, 1000) - 50 * (X.index == 7)
+    with pytest.warns(gf.GenofuzzWarning, match=r"gross errors.* 1 of 1,000 rows \(row 7\)"):
+        model = quick().fit(X, y)
+    assert model.predict(X[special]).mean() == pytest.approx(30, abs=0.5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_intervals_cover_a_target_that_is_mostly_zero(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(2300, 1)), 1.0 * (rng.random(2300) < 0.05)
+    low, high = quick(generations=1).fit(X[:300], y[:300]).predict_interval(X[300:]).T
+    assert np.mean((low <= y[300:]) & (y[300:] <= high)) > 0.8
