@@ -118,7 +118,8 @@ def fit(
     baseline = np.concatenate([ridge(train, test.X) for _, (train, test) in tested])
     held_out = data.take(slice(-len(predicted), None))
     training = Training(data, (first, final), held_out, predicted)
-    return Model(learner.name, data.encoding, predictor, Validation.of(predicted, baseline, held_out), training)
+    validation = Validation.of(predicted, predict_scaled(predictor, held_out), baseline, held_out)
+    return Model(learner.name, data.encoding, predictor, validation, training)
 
 
 def learner_schema(

@@ -14,7 +14,7 @@ from genofuzz.learning import cells
 from genofuzz.learning.columns import Array, Column, Indices, Table
 from genofuzz.learning.encoding import Encoding, Feature
 
-MAX_LEVELS = 30
+MAX_LEVELS = 100
 """A column's commonest categories get an indicator each; the others share the row of zeros."""
 
 _NAMES_A_KEY = {"id", "uid", "uuid", "serial"}
@@ -92,7 +92,7 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
     gaps = [_missing(column.name)] if shares.pop("", 0) else []
     filled = sum(shares.values())
     commonest = sum(sorted(shares.values())[-MAX_LEVELS:])
-    rarely_repeats = len(shares) > max(2, round(filled * weight.sum()) / 2) or commonest < filled / 10
+    rarely_repeats = len(shares) > max(2, round(filled * weight.sum()) / 2) or commonest < filled / 4
     quantity = None if column.categorical else _quantity_as_text(list(shares)[:1000])
     if rarely_repeats and not keep and not column.categorical:
         return quantity or "free text or an identifier"
@@ -107,6 +107,9 @@ def _categories(column: Column, weight: Array, keep: bool) -> list[Feature] | st
     if len(shares) + len(gaps) < 2:
         return "constant" if shares else "empty"
     levels = _commonest(shares)[:MAX_LEVELS]
+    if rare := len(shares) - len(levels):
+        message = f"Column '{column.name}' has {len(shares):,} categories. The {rare:,} rarest are read as one."
+        warnings.warn(message, GenofuzzWarning, stacklevel=2)
     # An unseen category is an average of the seen ones, unless the model has learned what a row of zeros means.
     zeros_seen = bool(gaps) or len(levels) < len(shares)
     return [

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from genofuzz.errors import GenofuzzError
-from genofuzz.learning.dataset import Array, Dataset
+from genofuzz.learning.dataset import GRID, Array, Dataset
 
 MAX_RESIDUALS = 999
 
@@ -49,11 +49,13 @@ class Validation:
     """The sizes of the residuals, ascending. Of many, evenly spaced quantiles are kept."""
 
     @classmethod
-    def of(cls, predicted: Array, baseline: Array, test: Dataset) -> Validation:
-        sizes = abs(predicted - test.y) * test.encoding.target.scale
+    def of(cls, predicted: Array, final: Array, baseline: Array, test: Dataset) -> Validation:
+        """From the predictions of models that had not seen the rows, of the final model, and of the baseline."""
+        sizes = (abs(np.array([predicted, final]) - test.y) + 1 / GRID) * test.encoding.target.scale
         count = min(len(test), MAX_RESIDUALS)
         levels = np.arange(1, count + 1) / (count + 1)
-        residuals = np.quantile(sizes, levels, weights=test.weight, method="inverted_cdf")
+        # Where most targets are one value, a final model that lies a hair further from it would miss them all.
+        residuals = np.quantile(sizes, levels, axis=1, weights=test.weight, method="inverted_cdf").max(axis=1)
         errors = Errors.of(predicted, test), Errors.of(baseline, test)
         return cls(len(test), test.ordered, *errors, tuple(residuals.tolist()))
 

@@ -123,9 +123,10 @@ def test_an_exception_surfaces_with_its_tree(sums):
         gf.evolve(sums, fragile, **SMALL)
     error = caught.value
     assert error.tree.size >= 20 and error.tree.text in str(error) and isinstance(error.__cause__, ZeroDivisionError)
-    assert gf.evolve(sums, fragile, on_error="worst", **SMALL).failed > 0
-    with pytest.raises(gf.GenofuzzError, match=r"All 262 evaluations failed.*ZeroDivisionError"):
-        gf.evolve(sums, lambda tree: 1 / 0, on_error="worst", **SMALL)
+    with pytest.warns(gf.GenofuzzWarning, match="ZeroDivisionError") as told:
+        assert gf.evolve(sums, fragile, on_error="worst", **SMALL).failed > len(told) == 1
+    with pytest.raises(gf.GenofuzzError, match=r"All 262 evaluations failed.*no score"), pytest.warns():
+        gf.evolve(sums, lambda tree: 1j, on_error="worst", **SMALL)
 
 
 @pytest.mark.parametrize(
