@@ -58,12 +58,11 @@ class Nursery:
             self._consider(tree, tunings=3)
         if not self.grown:
             return []
-        if (count := len(self.moves.scales)) <= _MANY:
-            lacking = [j for j in range(count) if (j,) not in inputs_of(self.tree)]
-            shape = (3, self.moves.spans) if count <= _FEW else (2, 1)
-            others = [self.moves.grid([j], *shape) for j in lacking]
-            self._consider(self.moves.with_grids(self.tree, [*self.tree.children, *others]), tunings=3)
+        if (count := len(self.moves.scales)) <= _FEW:
+            self._add_all(3, self.moves.spans)
         self._add(widest=1)
+        if _FEW < count <= _MANY:
+            self._add_all(2, 1)
         # A bend can mimic an interaction, and then stand in its way. So each is given the first turn once.
         start, rivals = (self.best, self.tree), []
         for steps in ((self._reshape, self._add), (self._add, self._reshape)):
@@ -89,6 +88,11 @@ class Nursery:
                 return
             tried.add(offer.inputs)
             failures = 0 if self._consider(self.moves.added(self.tree, offer), tunings=2) else failures + 1
+
+    def _add_all(self, order: int, spans: int) -> None:
+        present = inputs_of(self.tree)
+        others = [self.moves.grid([j], order, spans) for j in range(len(self.moves.scales)) if (j,) not in present]
+        self._consider(self.moves.with_grids(self.tree, [*self.tree.children, *others]), tunings=3)
 
     def _reshape(self) -> None:
         for name, values in _SHARED.items():

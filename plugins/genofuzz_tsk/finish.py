@@ -44,7 +44,7 @@ def finish(risk: InsensitiveRisk, tree: gf.Node) -> TSKPredictor:
     if gross.any():
         listed = ", ".join(map(str, np.sort(data.rows[gross])[:5])) + ", ..." * int(gross.sum() > 5)
         message = f"Left out as gross errors, far from the rules: {gross.sum():,} of {len(data):,} rows (row {listed})."
-        warnings.warn(message, gf.GenofuzzWarning, stacklevel=2)
+        warnings.warn(message, gf.GenofuzzWarning, stacklevel=3)
     kept = data.take(~gross) if gross.any() else data
     consequents = _best_tolerance(risk, fit, thinned(kept, TRIAL_ROWS))
     part = thinned(kept, max(CELLS // fit.coef.size, TRIAL_ROWS))

@@ -12,7 +12,7 @@ from genofuzz_tsk.antecedents import Antecedents, Matrix, regressors
 from genofuzz_tsk.fit import Fit
 from genofuzz_tsk.gains import input_gains
 from genofuzz_tsk.rulebase import RuleBase
-from genofuzz_tsk.sample import Sample
+from genofuzz_tsk.sample import GROSS, Sample
 from genofuzz_tsk.scoring import score
 from genofuzz_tsk.tuning import sets_fixed, tune
 
@@ -56,7 +56,7 @@ def screened(sample: Sample, line: Line) -> tuple[Sample, Matrix]:
                 vouched.append(row)
     # A few gross errors are neighbours by chance.
     together = set(vouched if len(vouched) > max(NEIGHBOURS // 2, len(suspects) / 20) else ())
-    together.update(*(_in_runs(sample.inputs, side * residual > 3 * noise) for side in (1, -1)))
+    together.update(*(_in_runs(sample.inputs, side * residual > GROSS * noise) for side in (1, -1)))
     sample = replace(sample, vouched=np.array(sorted(together), np.intp))
     sizes[sample.vouched] = noise
     return sample, sample.trust(sizes, noise)[0]
