@@ -109,7 +109,7 @@ class Workshop:
     def axis(self, input: int, order: int, spans: int, positions: tuple[float, ...] = ()) -> Axis:
         return self._axes.get((input, order, spans, positions), self.scales[input].axis, order, spans, positions)
 
-    def layout(self, structure: Structure, knowledge: Knowledge) -> Layout:
+    def layout(self, structure: Structure, knowledge: Knowledge, *, ceiling: bool = True) -> Layout:
         covered = {frozenset(axis.input for axis in grid) for grid in structure.grids}
         bases = []
         for grid in structure.grids:
@@ -120,7 +120,7 @@ class Workshop:
         # A Bend of 1 puts the link's floor at the low end of the targets.
         bend = structure.bend / self._depth if knowledge.may_bend else 0.0
         # Factors that no row combines can multiply to any size.
-        high = knowledge.ceiling(self._most, self._headroom) if bend else knowledge.limits.high
+        high = knowledge.ceiling(self._most, self._headroom) if bend and ceiling else knowledge.limits.high
         return Layout(bases, Link(bend, knowledge.limits.low, high))
 
     def _basis(self, grid: Grid, covered: tuple[frozenset[int], ...], warp: float, skew: float) -> Basis:

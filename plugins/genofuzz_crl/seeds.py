@@ -12,11 +12,7 @@ if TYPE_CHECKING:
     from genofuzz_crl.fitness import PenalizedRisk
     from genofuzz_crl.solver import Solution
 
-_SHARED = {
-    "Bend": (0.0, 0.3, 0.6, 0.9, 1.1, 1.3, 1.5),
-    "Warp": (0.0, 0.7, 1.4, 2.2),
-    "Skew": (0.0, 1.0),
-}
+_SHARED = {"Bend": (0.0, 0.3, 0.6, 0.9, 1.1, 1.3, 1.5), "Warp": (0.0, 0.7, 1.4, 2.2), "Skew": (0.0, 1.0)}
 _SCATTERS = (0.0, 0.5, 1.0)
 _FEW, _MANY = 16, 60
 """With no more inputs than these, it is cheap to try them all at once: as curves, and as lines."""
@@ -56,6 +52,9 @@ class Nursery:
         """The best of the trees along the way. One of the `outsiders` that beats them all is grown further."""
         for tree in self.sprouts():
             self._consider(tree, tunings=3)
+            # A user's own constraint brings no knots, and only a bend makes a sharp feature of coarse ones.
+            for bend in _SHARED["Bend"][3:] if self.fitness.own and self.fitness.knowledge.may_bend else ():
+                self._consider(self.moves.with_values(tree, Bend=bend), tunings=3)
         if not self.grown:
             return []
         if (count := len(self.moves.scales)) <= _FEW:

@@ -57,7 +57,8 @@ class Solver:
         self, structure: Structure, demands: Demands, tunings: int = 1, thorough: bool = False
     ) -> Solution | None:
         """The best model on the search's rows, after `tunings` updates of the variances. None if there is none."""
-        rows, layout = self.rows, self.workshop.layout(structure, demands.knowledge)
+        # Nobody knows how high a user's own constraint wants the model.
+        rows, layout = self.rows, self.workshop.layout(structure, demands.knowledge, ceiling=not demands.own)
         design = layout.stack(np.ones(len(rows)), lambda basis: basis.design)
         return self._settle(structure, layout, demands, rows, design, tunings, thorough)
 
