@@ -1,5 +1,4 @@
 import os
-import random
 import signal
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -35,11 +35,14 @@ def client():
 
 
 def noisy():
-    """A closure that draws random numbers and hands back a tree: all that could differ between processes."""
+    """A closure that draws random numbers and hands back a tree: all that could differ between processes.
+
+    The numbers are NumPy's, since Dask's own threads draw from Python's generator.
+    """
 
     def fitness(tree):
         better = tree.with_numbers([round(leaf["value"], 2) for leaf in tree.numbers()])
-        return gf.Score(abs(eval(better.text) - 99) + random.random(), tree=better)
+        return gf.Score(abs(eval(better.text) - 99) + np.random.random(), tree=better)
 
     return fitness
 
