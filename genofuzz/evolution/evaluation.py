@@ -28,8 +28,8 @@ class Evaluator:
 
             self.score = workers = Workers(scorer, settings)
             self.close = workers.close
-        self.first_error: FitnessError | None = None
-        self._causes: set[str] = set()
+        self.first_errors: dict[str, FitnessError] = {}
+        """The first failure of each kind, the earliest first."""
         self._recent: dict[int, Outcome] = {}
         self._older: dict[int, Outcome] = {}
         self._load = 0.0
@@ -68,12 +68,10 @@ class Evaluator:
         return outcomes
 
     def _fail(self, tree: Node, failure: Failure) -> None:
-        error, cause = FitnessError.of(tree, failure), failure.reason.partition(":")[0]
         if self.settings.on_error == "raise":
-            raise error
-        self.first_error = self.first_error or error
-        if cause not in self._causes:
-            self._causes.add(cause)
+            raise FitnessError.of(tree, failure)
+        if (kind := failure.reason.partition(":")[0]) not in self.first_errors:
+            self.first_errors[kind] = error = FitnessError.of(tree, failure)
             message = f"{error}\nIt scores worst. Later failures of this kind are only counted."
             warnings.warn(message, GenofuzzWarning, stacklevel=2)
 

@@ -130,7 +130,7 @@ class Evolution:
         """The run so far."""
         state = self._current()
         if state.best.failed and self.stopped:
-            cause = self._evaluate.first_error
+            cause = next(iter(self._evaluate.first_errors.values()), None)
             raise GenofuzzError(
                 f"All {state.record['evaluations']:,} evaluations failed or scored NaN, so there is no result."
                 + (f" The first failure: {cause}" if cause else " Try the fitness on a tree from schema.sample().")

@@ -86,7 +86,7 @@ class Moves:
         """A small change to one grid, or to what the grids share."""
         kind = rng.random()
         if kind < 0.2 or not tree.children:
-            steps = {name: value + rng.gauss(0, 0.3) for name, value in tree.values.items() if name in _SHARED}
+            steps = {name: value + rng.gauss(0, 0.3) for name, value in tree.values.items() if name in ROOT_VARIABLES}
             return self.with_values(tree, **dict(rng.sample(sorted(steps.items()), min(len(steps), rng.randint(1, 2)))))
         g = rng.randrange(len(tree.children))
         a = rng.randrange(len(tree.children[g].children))
@@ -99,7 +99,7 @@ class Moves:
         return self.resized(tree, g, rng.choice([0.5, 0.9, 1.1, 1.5, 2]), only=a)
 
 
-_SHARED = ("Bend", "Warp", "Skew", "Scatter")
+ROOT_VARIABLES = ("Bend", "Warp", "Skew", "Scatter")
 
 
 def inputs_of(tree: gf.Node) -> list[tuple[int, ...]]:

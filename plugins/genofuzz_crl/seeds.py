@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import genofuzz as gf
-from genofuzz_crl.moves import Moves, inputs_of
+from genofuzz_crl.moves import ROOT_VARIABLES, Moves, inputs_of
 
 if TYPE_CHECKING:
     from genofuzz_crl.fitness import PenalizedRisk
     from genofuzz_crl.solver import Solution
 
-_SHARED = {"Bend": (0.0, 0.3, 0.6, 0.9, 1.1, 1.3, 1.5), "Warp": (0.0, 0.7, 1.4, 2.2), "Skew": (0.0, 1.0)}
-_SCATTERS = (0.0, 0.5, 1.0)
+_MILD_BENDS, _STRONG_BENDS = (0.0, 0.3, 0.6), (0.9, 1.1, 1.3, 1.5)
+_SCATTERS, _WARPS, _SKEWS = (0.0, 0.5, 1.0), (0.0, 0.7, 1.4, 2.2), (0.0, 1.0)
 _FEW, _MANY = 16, 60
 """With no more inputs than these, it is cheap to try them all at once: as curves, and as lines."""
 
@@ -34,7 +34,7 @@ class Nursery:
             named = list(range(len(moves.scales)))
         needed = {knowledge.subjects(clause) for clause in knowledge.clauses if clause.needs_effect}
         joint = sorted(inputs for inputs in needed if 1 < len(inputs) <= 3)
-        root = moves.with_values(moves.schema.sample(1, seed=0)[0], **dict.fromkeys(_SHARED, 0.0), Scatter=0.0)
+        root = moves.with_values(moves.schema.sample(1, seed=0)[0], **dict.fromkeys(ROOT_VARIABLES, 0.0))
         shapes = [(3, moves.spans, 0.1)]
         if needed or self.fitness.own:  # A stiff start would never find what lies between the rows.
             shapes += [(2, 1, 0.1), (2, 12, 1e3), (3, 12, 1e3)]
@@ -53,7 +53,7 @@ class Nursery:
         for tree in self.sprouts():
             self._consider(tree, tunings=3)
             # A user's own constraint brings no knots, and only a bend makes a sharp feature of coarse ones.
-            for bend in _SHARED["Bend"][3:] if self.fitness.own and self.fitness.knowledge.may_bend else ():
+            for bend in _STRONG_BENDS if self.fitness.own and self.fitness.knowledge.may_bend else ():
                 self._consider(self.moves.with_values(tree, Bend=bend), tunings=3)
         if not self.grown:
             return []
@@ -94,11 +94,16 @@ class Nursery:
         self._consider(self.moves.with_grids(self.tree, [*self.tree.children, *others]), tunings=3)
 
     def _reshape(self) -> None:
-        for name, values in _SHARED.items():
-            for value in values if name != "Bend" or self.fitness.knowledge.may_bend else ():
-                self._consider(self.moves.with_values(self.tree, **{name: value}))
-            if name == "Bend" and self.best.layout.link.bend:
-                self._rescatter()
+        if self.fitness.knowledge.may_bend:
+            self._try("Bend", _MILD_BENDS + _STRONG_BENDS)
+        if self.best.layout.link.bend:
+            self._rescatter()
+        self._try("Warp", _WARPS)
+        self._try("Skew", _SKEWS)
+
+    def _try(self, name: str, values: Sequence[float]) -> None:
+        for value in values:
+            self._consider(self.moves.with_values(self.tree, **{name: value}))
 
     def _rescatter(self) -> None:
         """The bend that suits even noise follows the few largest rows, so a scatter also tries a plain logarithm."""
