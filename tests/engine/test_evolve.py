@@ -125,6 +125,8 @@ def test_an_exception_surfaces_with_its_tree(sums):
     assert error.tree.size >= 20 and error.tree.text in str(error) and isinstance(error.__cause__, ZeroDivisionError)
     with pytest.warns(gf.GenofuzzWarning, match="ZeroDivisionError") as told:
         assert gf.evolve(sums, fragile, on_error="worst", **SMALL).failed > len(told) == 1
+    with pytest.raises(gf.GenofuzzError, match=r"All 262 evaluations failed.*ZeroDivisionError"), pytest.warns():
+        gf.evolve(sums, lambda tree: 1 / 0, on_error="worst", **SMALL)
     with pytest.raises(gf.GenofuzzError, match=r"All 262 evaluations failed.*no score"), pytest.warns():
         gf.evolve(sums, lambda tree: 1j, on_error="worst", **SMALL)
 

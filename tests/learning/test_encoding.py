@@ -132,3 +132,9 @@ def test_a_damaged_encoding_does_not_load():
     for damage in ({"weight_unit": 0}, {"features": [state["features"][0] | {"level": 0}]}):
         with pytest.raises(ValueError, match=r"weight|level"):
             type(encoding).load(state | damage)
+
+
+def test_categories_past_the_hundredth_are_pooled_with_a_warning():
+    with pytest.warns(gf.GenofuzzWarning, match=r"120 categories\. The 20 rarest"):
+        data = gf.make_dataset({"zip": [f"zip{k % 120}" for k in range(600)]}, np.arange(600.0))
+    assert data.X.shape[1] == 100

@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -136,3 +137,13 @@ def test_what_cannot_be_kept_is_refused(schema, client):
     lock = threading.Lock()
     with pytest.raises(gf.GenofuzzError, match="cannot be sent to workers"):
         gf.evolve(schema, lambda tree: lock.locked(), jobs=2)
+
+
+def test_pythons_generator_is_seeded_alike_in_worker_processes(schema):
+    def fitness(tree):
+        return tree.size + random.random()
+
+    alone = gf.evolve(schema, fitness, **SMALL)
+    assert same(alone, gf.evolve(schema, fitness, jobs=2, **SMALL))
+    with ProcessPoolExecutor(2, get_context("spawn")) as executor:
+        assert same(alone, gf.evolve(schema, fitness, executor=executor, **SMALL))
